@@ -1,0 +1,4 @@
+import type { Command } from 'commander';
+
+/** In the order of `--help`. A command imports what is heavy inside its action, so that the others start fast. */
+export const COMMANDS: readonly ((program: Command) => void)[] = [];

@@ -1,0 +1,35 @@
+import { InputError, messageOf, NoVerdictError } from '@podrace/protocol';
+import { Command, CommanderError } from 'commander';
+import { COMMANDS } from './commands';
+import { EXIT } from './exit';
+import { warn } from './terminal';
+
+declare const PODRACE_VERSION: string;
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.held : EXIT.badInput;
+  if (error instanceof InputError || error instanceof NoVerdictError) {
+    warn(error.message);
+    return error instanceof InputError ? EXIT.badInput : EXIT.inconclusive;
+  }
+  const stack = process.env['PODRACE_DEBUG'] !== undefined && error instanceof Error ? error.stack : undefined;
+  warn(stack ?? `podrace failed: ${messageOf(error)}\nThis is a bug in podrace. PODRACE_DEBUG=1 shows where.`);
+  return EXIT.inconclusive;
+}
+
+// Node's own exit code for a crash is 1, which here would mean "violated".
+process.on('uncaughtException', (error) => process.exit(report(error)));
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+const program = new Command('podrace')
+  .description('Reproduce, explain and regression-test event-ordering bugs in the kubelet.')
+  .version(PODRACE_VERSION)
+  .addHelpText('after', '\nExample:\n  podrace run duplicate-container')
+  .exitOverride();
+for (const register of COMMANDS) register(program);
+
+program.parseAsync().catch((error: unknown) => {
+  process.exitCode = report(error);
+});

@@ -1,0 +1,150 @@
+import { cuesOfFault, faultId, isMessageMoment } from '@podrace/faults';
+import type { Cue, CueCounter } from '@podrace/faults';
+import { background, fork, formatDuration, namesPod, podKey, SECOND, shortPodName } from '@podrace/protocol';
+import type { Clock, Ctx, KubeletPod, Pod, Tracer, Workloads } from '@podrace/protocol';
+import type { Action, Scenario } from '@podrace/scenario';
+import { stepCues } from './plan';
+import type { PodSources } from './sources';
+import { stagePod } from './stage';
+import type { Actor } from './stage';
+
+/** What an engine can do to its node. Each promise settles once the change has taken effect. */
+export interface NodeControl {
+  stopKubelet(): Promise<void>;
+  startKubelet(): Promise<void>;
+  /** With `reboot`, every container and sandbox dies too. */
+  stopRuntime(reboot: boolean): Promise<void>;
+  startRuntime(): Promise<void>;
+  /** Behind the kubelet's back, the newest instance. False if there is none. */
+  removeContainer(uid: string, container: string): Promise<boolean>;
+  stopSandbox(uid: string): Promise<boolean>;
+  /** False if no stream is open. */
+  breakStream(): Promise<boolean>;
+}
+
+export interface DirectorOptions {
+  clock: Clock;
+  trace: Tracer;
+  sources: PodSources;
+  node: NodeControl;
+  /** Undefined under `--real-images`: pods run as they are written. */
+  actor: Actor | undefined;
+  /** A step or a part's return failed. The run has no verdict. */
+  fail(error: unknown): void;
+}
+
+type Part = 'kubelet' | 'runtime';
+
+/** Carries out steps on any engine, whether a scenario or a person asks for them. */
+export class Director {
+  /** When a step last took effect, or will have. */
+  lastStepUs = 0;
+  private readonly copies = new Map<string, string[]>();
+  /** Restarts may overlap; a part returns when the last of them ends. */
+  private readonly outages: Record<Part, number> = { kubelet: 0, runtime: 0 };
+
+  constructor(private readonly options: DirectorOptions) {}
+
+  /** Schedules a scenario's steps, and has `counter` count every moment that it names. */
+  play(scenario: Scenario, counter: CueCounter): void {
+    const { clock } = this.options;
+    const cues = stepCues(scenario);
+    scenario.faults.forEach((fault, index) => cuesOfFault(faultId(index), fault).forEach((cue) => counter.watch(cue)));
+    scenario.steps.forEach((step, index) => {
+      const act = (ctx: Ctx): Promise<void> =>
+        this.perform(ctx, step, scenario.workloads, index).then(
+          () => undefined,
+          (error: unknown) => this.options.fail(error),
+        );
+      if (isMessageMoment(step.when)) return counter.watch(cues.get(index) as Cue, act);
+      this.lastStepUs = Math.max(this.lastStepUs, step.when.atUs);
+      clock.at(step.when.atUs, () => void act(background()));
+    });
+  }
+
+  /** False if there was nothing to act on, in which case the step leaves no record. */
+  async perform(ctx: Ctx, action: Action, workloads: Workloads, step?: number): Promise<boolean> {
+    const { clock, trace, sources, node } = this.options;
+    const announce = (text: string, pod?: KubeletPod): true => {
+      this.lastStepUs = Math.max(this.lastStepUs, clock.nowUs());
+      trace.record(ctx, { kind: 'step', step, verb: action.verb, text, pod: pod?.key });
+      return true;
+    };
+    switch (action.verb) {
+      case 'apply': {
+        const names = action.pods.map((pod) => shortPodName(podKey(pod))).join(', ');
+        announce(`apply ${names}${action.copies === undefined ? '' : `, ${action.copies} copies`}`);
+        for (const pod of action.pods) {
+          for (const copy of this.stage(pod, action.copies, workloads)) sources.apply(fork(ctx), copy, action.source);
+        }
+        return true;
+      }
+      case 'delete': {
+        const pods = this.podsNamed(action.pod);
+        if (pods.length === 0) return false;
+        announce(`delete ${action.pod}`, pods.length === 1 ? pods[0] : undefined);
+        const graceSeconds = action.graceUs === undefined ? undefined : Math.ceil(action.graceUs / SECOND);
+        for (const pod of pods) sources.delete(fork(ctx), pod, graceSeconds);
+        return true;
+      }
+      case 'removeContainer': {
+        const pod = sources.find(action.pod);
+        if (pod === undefined || !(await node.removeContainer(pod.uid, action.container))) return false;
+        return announce(`remove ${action.pod}/${action.container} behind the kubelet's back`, pod);
+      }
+      case 'stopSandbox': {
+        const pod = sources.find(action.pod);
+        if (pod === undefined || !(await node.stopSandbox(pod.uid))) return false;
+        return announce(`stop the sandbox of ${action.pod} behind the kubelet's back`, pod);
+      }
+      case 'breakStream':
+        return (await node.breakStream()) && announce('break the event stream');
+      case 'restart':
+        announce(`restart the ${action.part}, down for ${formatDuration(action.downForUs)}`);
+        await this.restart(ctx, action.part, action.downForUs);
+        return true;
+    }
+  }
+
+  private stage(original: Pod, copies: number | undefined, workloads: Workloads): Pod[] {
+    const { actor } = this.options;
+    const pod = actor === undefined ? original : stagePod(original, workloads, actor);
+    if (copies === undefined) return [pod];
+    const { name, uid } = pod.metadata;
+    const all = Array.from({ length: copies }, (_, i) => ({
+      ...pod,
+      metadata: { ...pod.metadata, name: `${name}-${i}`, uid: uid === undefined ? undefined : `${uid}-${i}` },
+    }));
+    this.copies.set(podKey(pod), all.map(podKey));
+    return all;
+  }
+
+  private podsNamed(name: string): KubeletPod[] {
+    const { sources } = this.options;
+    const pod = sources.find(name);
+    if (pod !== undefined) return [pod];
+    const keys = [...this.copies].find(([key]) => namesPod(name, key))?.[1] ?? [];
+    return keys.flatMap((key) => sources.find(key) ?? []);
+  }
+
+  private async restart(ctx: Ctx, what: Part | 'node', downForUs: number): Promise<void> {
+    const { clock, trace, node } = this.options;
+    const parts: Part[] = what === 'node' ? ['kubelet', 'runtime'] : [what];
+    for (const part of parts) {
+      const wasUp = this.outages[part]++ === 0;
+      if (part === 'kubelet' && wasUp) await node.stopKubelet();
+      if (part === 'runtime' && (wasUp || what === 'node')) await node.stopRuntime(what === 'node');
+      if (wasUp) trace.record(ctx, { kind: 'node', part, up: false });
+    }
+    const bringBack = async (): Promise<void> => {
+      for (const part of parts.toReversed()) {
+        if (--this.outages[part] > 0) continue;
+        trace.record(ctx, { kind: 'node', part, up: true });
+        await (part === 'kubelet' ? node.startKubelet() : node.startRuntime());
+      }
+    };
+    const backUs = clock.nowUs() + downForUs;
+    this.lastStepUs = Math.max(this.lastStepUs, backUs);
+    clock.at(backUs, () => void bringBack().catch((error: unknown) => this.options.fail(error)));
+  }
+}

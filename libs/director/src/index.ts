@@ -1,0 +1,4 @@
+export * from './director';
+export * from './plan';
+export * from './sources';
+export * from './stage';

@@ -1,0 +1,92 @@
+import {
+  execArguments,
+  FOREVER_US,
+  isSidecar,
+  MILLISECOND,
+  podKey,
+  PROBE_KINDS,
+  probeOf,
+  workloadArguments,
+} from '@podrace/protocol';
+import type { Container, ExecPurpose, Handler, Pod, Probe, Workload, Workloads } from '@podrace/protocol';
+import { redactPod, withHandler } from '@podrace/trace';
+
+/** How a runtime is made to act out workloads. */
+export interface Actor {
+  image(original: string): string;
+  /** What goes ahead of the workload's marker in a container's command. */
+  command(workloads: readonly Workload[]): string[];
+  /** What goes ahead of the marker in a probe's or a hook's command. */
+  exec(purpose: ExecPurpose, workloads: readonly Workload[]): string[];
+  /** Whether network probes and hooks can stay what they are. If not, they become execs. */
+  answersNetwork: boolean;
+}
+
+/** The runtime model reads the markers, and needs nothing else. */
+export const MODEL_ACTOR: Actor = {
+  image: (original) => original,
+  command: () => [],
+  exec: () => [],
+  answersNetwork: true,
+};
+
+const PLAIN_INIT_RUNS_US = 100 * MILLISECOND;
+
+const DEFAULT_PROBE: Probe = {
+  initialDelaySeconds: 0,
+  periodSeconds: 10,
+  timeoutSeconds: 1,
+  successThreshold: 1,
+  failureThreshold: 3,
+};
+
+function workloadsOf(pod: Pod, container: Container, plainInit: boolean, table: Workloads): Workload[] {
+  const keys = [`${podKey(pod)}/${container.name}`, `${pod.metadata.name}/${container.name}`, container.name];
+  const key = keys.find((candidate) => Object.hasOwn(table, candidate));
+  return ((key === undefined ? undefined : table[key]) ?? [{}]).map((workload) => {
+    const runsUs = workload.runsUs ?? (plainInit ? PLAIN_INIT_RUNS_US : undefined);
+    return { ...workload, runsUs: runsUs === FOREVER_US ? undefined : runsUs };
+  });
+}
+
+function stageContainer(container: Container, workloads: Workload[], plainInit: boolean, actor: Actor): Container {
+  const staged: Container = {
+    ...container,
+    image: actor.image(container.image),
+    command: [...actor.command(workloads), ...workloadArguments(workloads)],
+  };
+  if (plainInit) return staged;
+  const handler = (purpose: ExecPurpose, original: Handler | undefined): Handler =>
+    original !== undefined && original.exec === undefined && original.sleep === undefined && actor.answersNetwork
+      ? original
+      : { exec: { command: [...actor.exec(purpose, workloads), ...execArguments(purpose)] } };
+
+  for (const kind of PROBE_KINDS) {
+    const probe = probeOf(container, kind);
+    if (probe === undefined && workloads.every((workload) => workload[kind] === undefined)) continue;
+    staged[`${kind}Probe`] = withHandler(probe ?? DEFAULT_PROBE, handler(kind, probe));
+  }
+  for (const kind of ['postStart', 'preStop'] as const) {
+    const hook = container.lifecycle?.[kind];
+    const timed = workloads.some((workload) => workload[`${kind}TakesUs`] !== undefined);
+    // A sleep hook is the kubelet's own doing, so it stands unless the workload says how long the hook takes.
+    if (!timed && (hook === undefined || hook.sleep !== undefined)) continue;
+    staged.lifecycle = { ...staged.lifecycle, [kind]: handler(kind, hook) };
+  }
+  return staged;
+}
+
+/** The pod that is really run: its images, commands, probes and hooks act out the workloads, and nothing else. */
+export function stagePod(original: Pod, table: Workloads, actor: Actor): Pod {
+  const pod = redactPod(original);
+  const stage = (container: Container, plainInit: boolean): Container =>
+    stageContainer(container, workloadsOf(pod, container, plainInit, table), plainInit, actor);
+  return {
+    ...pod,
+    spec: {
+      ...pod.spec,
+      initContainers: pod.spec.initContainers.map((container) => stage(container, !isSidecar(container))),
+      containers: pod.spec.containers.map((container) => stage(container, false)),
+    },
+  };
+}

@@ -1,0 +1,304 @@
+import type { CallFailure, Clock, Ctx, Fault, FaultBody, Random, Timer, Tracer } from '@podrace/protocol';
+import { cueId, cuesOfFault } from './cues';
+import type { Cue, Sighted } from './cues';
+import { coversSubject, isOnLeg, matchesAbout } from './match';
+import type { Hop } from './match';
+import { isRealisticOn } from './realism';
+import { Rule } from './rule';
+import type { FaultCounters } from './rule';
+
+/** A message at its receiver's door, and what to do with it once the faults are through with it. */
+export interface Passage {
+  hop: Hop;
+  trace: Tracer;
+  /** Messages that name one lane keep their order. */
+  lane?: string;
+  /** Keeps its place on the lane, but no fault or moment sees it: the end of a stream. */
+  exempt?: boolean;
+  deadlineUs?: number;
+  /** Unless `outlives`, a request whose caller has given up should be discarded. */
+  deliver(lateUs: number, outlives: boolean): void;
+  /** For a request or a reply: the call fails instead. */
+  fail?(failure: CallFailure): void;
+  /** It will never be delivered. */
+  lost?(): void;
+}
+
+export interface GatePorts {
+  clock: Clock;
+  random: Random;
+  sighted: Sighted;
+}
+
+/** What outlives a gate's process. */
+export interface GateState {
+  counters: Record<string, FaultCounters>;
+  reached: string[];
+}
+
+interface Pending {
+  passage: Passage;
+  sinceUs: number;
+  waits: number;
+  lane?: Pending[];
+  failure?: CallFailure;
+  outlives: boolean;
+  copies: number;
+  announced: boolean;
+  abandoned: boolean;
+}
+
+/** One fault's claim on one message. */
+interface Wait {
+  pending: Pending;
+  rule: Rule;
+  timers: Timer[];
+  /** For a `holdUntil` on a message: the sightings still to come. */
+  sightings?: number;
+}
+
+interface Interest {
+  rules: Rule[];
+  cues: Cue[];
+}
+
+/** Applies faults on a receiver's side. The simulator, the services and the CRI proxy all use this one class. */
+export class FaultGate {
+  private readonly rules = new Map<string, Rule>();
+  private readonly cues = new Map<string, Cue>();
+  private readonly reached: Set<string>;
+  private readonly interests = new Map<string, Interest>();
+  private readonly lanes = new Map<string, Pending[]>();
+  private readonly waits = new Set<Wait>();
+
+  constructor(
+    private readonly ports: GatePorts,
+    private readonly restored: GateState = { counters: {}, reached: [] },
+  ) {
+    this.reached = new Set(restored.reached);
+  }
+
+  add(id: string, fault: Fault): void {
+    const counters = { matched: 0, fired: 0, ...this.restored.counters[id] };
+    this.rules.set(id, new Rule(id, fault, counters, this.reached));
+    this.interests.clear();
+    for (const cue of cuesOfFault(id, fault)) this.watch(cue);
+  }
+
+  /** Removes a fault and releases what it holds, in order. */
+  remove(id: string): void {
+    const rule = this.rules.get(id);
+    if (rule === undefined) return;
+    this.rules.delete(id);
+    for (const cue of cuesOfFault(id, rule.fault)) {
+      this.cues.delete(cue.id);
+      this.reached.delete(cue.id);
+    }
+    this.interests.clear();
+    for (const wait of [...this.waits]) if (wait.rule === rule) this.release(wait, 'released');
+  }
+
+  watch(cue: Cue): void {
+    if (!this.reached.has(cue.id)) this.cues.set(cue.id, cue);
+    this.interests.clear();
+  }
+
+  /** A moment has happened or, for a hold, its message has been seen once more. */
+  cue(id: string): void {
+    const cue = this.cues.get(id);
+    if (cue === undefined) return;
+    if (!cue.recurs) {
+      this.reached.add(id);
+      this.cues.delete(id);
+      this.interests.clear();
+      return;
+    }
+    for (const wait of [...this.waits]) {
+      if (wait.sightings === undefined || cueId(wait.rule.id, 'holdUntil') !== id || --wait.sightings !== 0) continue;
+      this.releaseAt(wait, this.ports.clock.nowUs() + (cue.moment.waitUs ?? 0), 'released');
+    }
+  }
+
+  state(): GateState {
+    const counters = Object.fromEntries([...this.rules].map(([id, rule]) => [id, { ...rule.counters }]));
+    return { counters, reached: [...this.reached] };
+  }
+
+  /** The kubelet is gone, and with it everything held, except requests that outlive their caller. */
+  abandon(): void {
+    for (const lane of this.lanes.values()) for (const pending of lane) pending.abandoned = true;
+    this.lanes.clear();
+    for (const wait of this.waits) {
+      if (wait.pending.outlives) continue;
+      wait.pending.abandoned = true;
+      this.waits.delete(wait);
+      for (const timer of wait.timers) timer.cancel();
+    }
+  }
+
+  /** True if such a message can be delivered at once, without `pass`. */
+  isClear(subject: string, lane?: string): boolean {
+    const { rules, cues } = this.interestIn(subject);
+    return rules.length === 0 && cues.length === 0 && (lane === undefined || !this.lanes.get(lane)?.length);
+  }
+
+  pass(passage: Passage): void {
+    const { clock, random } = this.ports;
+    const { hop } = passage;
+    const nowUs = clock.nowUs();
+    const rules = passage.exempt === true ? [] : this.interestIn(hop.subject).rules;
+    const fired = rules.filter(
+      (rule) => (rule.fault.error === undefined || passage.fail !== undefined) && rule.fires(hop, nowUs, random),
+    );
+    const pending: Pending = {
+      passage,
+      sinceUs: nowUs,
+      waits: 0,
+      outlives: fired.some((rule) => rule.fault.outliveCaller === true),
+      copies: 1,
+      announced: passage.exempt === true,
+      abandoned: false,
+    };
+
+    if (fired.some((rule) => rule.fault.drop === true)) {
+      for (const rule of fired) this.note(pending, rule, { action: 'drop', untilUs: passage.deadlineUs });
+      passage.lost?.();
+      return;
+    }
+    let dueUs = nowUs;
+    for (const rule of fired) dueUs = this.apply(pending, rule, dueUs);
+    if (passage.lane !== undefined && !fired.some((rule) => rule.fault.overtake === true)) {
+      // A late message holds back those behind it, as on a gRPC stream. Otherwise we would blame latency for an
+      // order that latency cannot cause.
+      pending.lane = this.lanes.get(passage.lane) ?? [];
+      this.lanes.set(passage.lane, pending.lane);
+      pending.lane.push(pending);
+    }
+    this.advance(pending);
+  }
+
+  /** Delays add up, so this takes and returns the time at which the message is due. */
+  private apply(pending: Pending, rule: Rule, fromUs: number): number {
+    const { delayUs, holdUntil, atMostUs, error, duplicate } = rule.fault;
+    const injectedUs = rule.delayUs(this.ports.random);
+    const dueUs = fromUs + injectedUs;
+    if (injectedUs > 0) this.releaseAt(this.claim(pending, rule), dueUs);
+    if (holdUntil !== undefined) {
+      const wait = this.claim(pending, rule);
+      if ('atUs' in holdUntil) this.releaseAt(wait, holdUntil.atUs, 'released');
+      else wait.sightings = holdUntil.nth ?? 1;
+      if (atMostUs !== undefined) this.releaseAt(wait, pending.sinceUs + atMostUs, 'expired');
+    }
+    if (error !== undefined) pending.failure = { code: error, message: `injected by fault ${rule.id}` };
+    if (duplicate === true) pending.copies++;
+
+    const action = error !== undefined ? 'error' : holdUntil ? 'hold' : duplicate === true ? 'duplicate' : 'delay';
+    const delay = delayUs === undefined ? undefined : { delayUs: injectedUs, untilUs: dueUs };
+    this.note(pending, rule, { action, code: error, ...delay });
+    return dueUs;
+  }
+
+  private claim(pending: Pending, rule: Rule): Wait {
+    const wait: Wait = { pending, rule, timers: [] };
+    pending.waits++;
+    this.waits.add(wait);
+    return wait;
+  }
+
+  private releaseAt(wait: Wait, timeUs: number, as?: 'released' | 'expired'): void {
+    wait.timers.push(this.ports.clock.at(timeUs, () => this.release(wait, as)));
+  }
+
+  private release(wait: Wait, as?: 'released' | 'expired'): void {
+    if (!this.waits.delete(wait)) return;
+    for (const timer of wait.timers) timer.cancel();
+    if (as !== undefined) this.note(wait.pending, wait.rule, { action: as });
+    wait.pending.waits--;
+    this.advance(wait.pending);
+  }
+
+  private advance(pending: Pending): void {
+    const { lane } = pending;
+    if (pending.abandoned) return;
+    if (lane === undefined) {
+      if (this.isReady(pending)) this.hand(pending);
+      return;
+    }
+    for (let head = lane[0]; head !== undefined && this.isReady(head); head = lane[0]) {
+      lane.shift();
+      this.hand(head);
+    }
+  }
+
+  /** A message that nothing holds any more is announced first, and may be held again by what that triggers. */
+  private isReady(pending: Pending): boolean {
+    if (pending.waits > 0 || pending.abandoned) return false;
+    if (pending.announced) return true;
+    pending.announced = true;
+    const effects = this.announce(pending.passage.hop, false);
+    if (effects.length === 0) return true;
+    pending.waits++;
+    const heldAtUs = this.ports.clock.nowUs();
+    void Promise.allSettled(effects).then(() => {
+      // Time spent announcing is the lab's own, and no fault's.
+      pending.sinceUs += this.ports.clock.nowUs() - heldAtUs;
+      pending.waits--;
+      this.advance(pending);
+    });
+    return false;
+  }
+
+  private hand({ passage, sinceUs, failure, outlives, copies }: Pending): void {
+    const lateUs = this.ports.clock.nowUs() - sinceUs;
+    if (failure !== undefined) passage.fail?.(failure);
+    else for (let copy = 0; copy < copies; copy++) passage.deliver(lateUs, outlives);
+    // A hold ends just after its moment, so these are announced once the message is in.
+    if (passage.exempt !== true) void Promise.allSettled(this.announce(passage.hop, true));
+  }
+
+  private announce(hop: Hop, recurring: boolean): Promise<void>[] {
+    const effects: Promise<void>[] = [];
+    for (const { id, moment, recurs } of this.interestIn(hop.subject).cues) {
+      if (recurs !== recurring || !isOnLeg(hop, moment.phase ?? 'reply') || !matchesAbout(moment.match, hop)) continue;
+      const effect = this.ports.sighted({ cause: hop.id }, id);
+      if (effect !== undefined) effects.push(effect);
+    }
+    return effects;
+  }
+
+  private interestIn(subject: string): Interest {
+    let interest = this.interests.get(subject);
+    if (interest === undefined) {
+      interest = {
+        rules: [...this.rules.values()].filter((rule) => coversSubject(rule.fault.on, subject)),
+        cues: [...this.cues.values()].filter((cue) => coversSubject(cue.moment.on, subject)),
+      };
+      this.interests.set(subject, interest);
+    }
+    return interest;
+  }
+
+  private note(
+    { passage }: Pending,
+    rule: Rule,
+    what: Pick<FaultBody, 'action' | 'delayUs' | 'code' | 'untilUs'>,
+  ): void {
+    const { id, subject, phase, pod, uid, container, attempt, type, sandbox } = passage.hop;
+    const ctx: Ctx = { cause: id };
+    const realistic = isRealisticOn(rule.fault, subject);
+    passage.trace.record(ctx, {
+      kind: 'fault',
+      fault: rule.id,
+      subject,
+      phase,
+      realistic,
+      pod,
+      uid,
+      container,
+      attempt,
+      type,
+      sandbox,
+      ...what,
+    });
+  }
+}

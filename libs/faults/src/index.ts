@@ -1,0 +1,10 @@
+export * from './cues';
+export * from './gate';
+export * from './match';
+export * from './realism';
+export type { FaultCounters } from './rule';
+
+/** The id of a scenario's fault in traces and reports. */
+export function faultId(index: number): string {
+  return `f${index + 1}`;
+}

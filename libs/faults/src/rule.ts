@@ -1,0 +1,43 @@
+import type { Fault, Moment, Random } from '@podrace/protocol';
+import { cueId } from './cues';
+import { isOnLeg, matchesAbout } from './match';
+import type { Hop } from './match';
+
+export interface FaultCounters {
+  matched: number;
+  fired: number;
+}
+
+/** A fault's selectors, with the counters they need. */
+export class Rule {
+  constructor(
+    readonly id: string,
+    readonly fault: Fault,
+    readonly counters: FaultCounters,
+    private readonly reached: ReadonlySet<string>,
+  ) {}
+
+  /** Counts the message, and says whether the fault acts on it. */
+  fires(hop: Hop, nowUs: number, random: Random): boolean {
+    const { fault, counters } = this;
+    if (!isOnLeg(hop, fault.phase ?? 'request') || !matchesAbout(fault.match, hop)) return false;
+    if (fault.from !== undefined && !this.isPast(fault.from, 'from', nowUs)) return false;
+    if (fault.until !== undefined && this.isPast(fault.until, 'until', nowUs)) return false;
+    if (++counters.matched < (fault.nth ?? 1)) return false;
+    if (counters.fired >= (fault.times ?? (fault.nth === undefined ? Infinity : 1))) return false;
+    if (fault.probability !== undefined && random('fault', this.id, counters.matched) >= fault.probability) {
+      return false;
+    }
+    counters.fired++;
+    return true;
+  }
+
+  delayUs(random: Random): number {
+    const { delayUs = 0, jitterUs = 0 } = this.fault;
+    return delayUs + (jitterUs === 0 ? 0 : Math.round(random('fault-jitter', this.id, this.counters.fired) * jitterUs));
+  }
+
+  private isPast(moment: Moment, role: 'from' | 'until', nowUs: number): boolean {
+    return 'atUs' in moment ? nowUs >= moment.atUs : this.reached.has(cueId(this.id, role));
+  }
+}

@@ -1,0 +1,75 @@
+import type { PlegMode, PodPhase, RecordId } from '@podrace/protocol';
+import type { InvariantName } from '@podrace/scenario';
+import type { EngineName } from '@podrace/trace';
+
+export const RESULT_VERSION = 1;
+
+export type Verdict = 'violated' | 'held' | 'inconclusive';
+export type InvariantState = 'violated' | 'held' | 'not-exercised' | 'not-observed';
+
+export interface Violation {
+  invariant: InvariantName;
+  atMs: number;
+  /** The pod's name, and `namespace` beside it. Absent when the whole node is concerned. */
+  pod?: string;
+  namespace?: string;
+  uid?: string;
+  container?: string;
+  message: string;
+  /** What kind of wrong it is, in a word or two that do not vary between runs. */
+  kind: string;
+  /** The record that shows it or, for a bound that ran out, the one that began the wait. */
+  record?: RecordId;
+  /** The kubelet's last decision about that container, or that pod, as `action:reason`. */
+  decision?: string;
+}
+
+export interface ContainerResult {
+  name: string;
+  created: number;
+  running: number;
+  restartCount: number | null;
+  startsMs: number[];
+}
+
+export interface PodResult {
+  name: string;
+  namespace: string;
+  phase: PodPhase | null;
+  status: string | null;
+  lives: number;
+  sandboxes: number;
+  deletionMs: number | null;
+  containers: ContainerResult[];
+}
+
+export interface FaultResult {
+  id: string;
+  on: string;
+  fired: number;
+  realistic: boolean;
+  /** How many holds reached `atMost`. */
+  expired?: number;
+}
+
+/** What `run --json` prints. Times are milliseconds from the scenario's time zero. */
+export interface RunResult {
+  version: typeof RESULT_VERSION;
+  scenario: string;
+  engine: EngineName;
+  release: string;
+  /** The release's profile runs the modern worker with old switches. */
+  approximate: boolean;
+  pleg: PlegMode;
+  seed: number;
+  verdict: Verdict;
+  /** Why there is no verdict or, beside a violation, what else went wrong with the run. */
+  doubts: string[];
+  invariants: Partial<Record<InvariantName, InvariantState>>;
+  violations: Violation[];
+  pods: PodResult[];
+  faults: FaultResult[];
+  calls: Record<string, number>;
+  durationMs: number;
+  traceHash: string;
+}

@@ -1,0 +1,3 @@
+export * from './releases/config';
+export * from './releases/releases';
+export * from './releases/switches';

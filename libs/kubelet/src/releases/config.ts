@@ -1,0 +1,47 @@
+import { InputError, MINUTE } from '@podrace/protocol';
+import type { PlegMode } from '@podrace/protocol';
+import { findRelease } from './releases';
+import type { Switches } from './switches';
+
+/** A scenario's `kubelet:`. */
+export interface KubeletChoice {
+  /** A profile's full name. */
+  release: string;
+  pleg: PlegMode;
+  switches: Partial<Switches>;
+  config: {
+    runtimeRequestTimeoutUs?: number;
+    syncFrequencyUs?: number;
+    /** For a real kubelet only. */
+    featureGates?: Record<string, boolean>;
+  };
+}
+
+/** All that the subsystems are told. It is plain JSON, and says nothing of the scenario. */
+export interface KubeletConfig {
+  node: string;
+  /** The `EventedPLEG` feature gate. */
+  eventedGate: boolean;
+  hashesWholeSpec: boolean;
+  switches: Switches;
+  runtimeRequestTimeoutUs: number;
+  syncFrequencyUs: number;
+  /** Whether there is an API server beside the manifest directory. */
+  apiSource: boolean;
+}
+
+export const DEFAULT_NODE = 'node';
+
+export function kubeletConfig(choice: KubeletChoice, apiSource: boolean, node = DEFAULT_NODE): KubeletConfig {
+  const release = findRelease(choice.release);
+  if (release === undefined) throw new InputError(`There is no profile for release "${choice.release}".`);
+  return {
+    node,
+    eventedGate: choice.pleg === 'evented',
+    hashesWholeSpec: release.hashesWholeSpec,
+    switches: { ...release.switches, ...choice.switches },
+    runtimeRequestTimeoutUs: choice.config.runtimeRequestTimeoutUs ?? 2 * MINUTE,
+    syncFrequencyUs: choice.config.syncFrequencyUs ?? MINUTE,
+    apiSource,
+  };
+}

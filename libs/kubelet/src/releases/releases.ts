@@ -1,0 +1,124 @@
+import type { Switches } from './switches';
+
+export interface Release {
+  name: string;
+  /** It runs the modern pod worker with old switches. */
+  approximate: boolean;
+  eventedPleg: boolean;
+  sidecars: boolean;
+  /** Whether a container's hash covers its whole spec, or only its name and image. */
+  hashesWholeSpec: boolean;
+  switches: Switches;
+}
+
+type Change = Partial<Omit<Release, 'name' | 'switches'>> & { switches: Partial<Switches> };
+
+const OLDEST: Release = {
+  name: '1.20.3',
+  approximate: true,
+  eventedPleg: false,
+  sidecars: false,
+  hashesWholeSpec: true,
+  switches: {
+    // Before 1.22 a separate killer stopped pods and housekeeping retried it; these three come closest to that.
+    'same-uid-restart': 'on',
+    'orphan-worker-drive': 'on',
+    'terminal-from-sync': 'off',
+    'static-pod-gate': 'none',
+    'stop-ignores-not-found': 'off',
+    'terminal-phase-on-kill': 'off',
+    'backoff-requeue': 'off',
+    'init-skip-if-main-running': 'off',
+    'init-path': 'legacy',
+    'init-created-restart': 'off',
+    'init-active-sandbox': 'off',
+    'init-pending-phase': 'always',
+    'init-status-inferred': 'off',
+    'sidecar-stop-order': 'none',
+    'probe-stop': 'all',
+    'sidecar-probe-survives': 'off',
+    'sidecar-probe-stop': 'off',
+    'restart-keeps-status': 'off',
+    'event-timestamp': 'far-future',
+    'relist-timestamp': 'runtime',
+    'created-grace': 'off',
+    'global-stamp-period': '5s',
+    'cache-read': 'wait',
+    'on-demand-relist': 'off',
+    'event-handling': 'cache',
+  },
+};
+
+/** Each release, as what changed since the one before it. */
+const HISTORY: readonly (readonly [string, Change])[] = [
+  ['1.21.2', { switches: { 'static-pod-gate': 'legacy', 'init-skip-if-main-running': 'on' } }],
+  ['1.22.0', { switches: { 'static-pod-gate': 'none', 'same-uid-restart': 'off', 'orphan-worker-drive': 'off' } }],
+  ['1.22.4', { switches: { 'same-uid-restart': 'on' } }],
+  ['1.23.4', { switches: { 'static-pod-gate': 'queue' } }],
+  ['1.23.5', { switches: { 'static-pod-gate': 'queue-skip', 'stop-ignores-not-found': 'on' } }],
+  ['1.25.3', { switches: { 'terminal-from-sync': 'on', 'probe-stop': 'split' } }],
+  [
+    '1.29.4',
+    {
+      approximate: false,
+      eventedPleg: true,
+      sidecars: true,
+      switches: {
+        'orphan-worker-drive': 'on',
+        'terminal-phase-on-kill': 'on',
+        'init-path': 'new',
+        'sidecar-stop-order': 'strict',
+        'init-pending-phase': 'until-started',
+      },
+    },
+  ],
+  ['1.30.3', { switches: {} }],
+  [
+    '1.31.4',
+    {
+      hashesWholeSpec: false,
+      switches: { 'init-path': 'split', 'init-created-restart': 'on', 'sidecar-stop-order': 'skip' },
+    },
+  ],
+  ['1.32.3', { switches: { 'init-pending-phase': 'always', 'event-timestamp': 'exact', 'relist-timestamp': 'fixed' } }],
+  ['1.33.4', { switches: { 'init-path': 'new' } }],
+  ['1.34.3', { switches: {} }],
+  [
+    'next',
+    {
+      switches: {
+        'backoff-requeue': 'on',
+        'sidecar-probe-survives': 'on',
+        'restart-keeps-status': 'on',
+        'init-status-inferred': 'on',
+        'init-active-sandbox': 'on',
+        'sidecar-probe-stop': 'on',
+        'on-demand-relist': 'on',
+        'event-handling': 'relist',
+      },
+    },
+  ],
+];
+
+/** Oldest first. */
+export const RELEASES: readonly Release[] = HISTORY.reduce(
+  (releases, [name, change]) => {
+    const previous = releases.at(-1) ?? OLDEST;
+    return [...releases, { ...previous, ...change, name, switches: { ...previous.switches, ...change.switches } }];
+  },
+  [OLDEST],
+);
+
+export const DEFAULT_RELEASE = '1.34.3';
+
+/** `1.31` is that minor's newest profile. A leading `v` is allowed. */
+export function findRelease(name: string): Release | undefined {
+  const wanted = name.replace(/^v/, '');
+  const isMinor = /^\d+\.\d+$/.test(wanted);
+  return RELEASES.findLast((release) => (isMinor ? release.name.startsWith(`${wanted}.`) : release.name === wanted));
+}
+
+/** A release's name, marked if its profile is approximate. */
+export function releaseLabel(name: string): string {
+  return findRelease(name)?.approximate === true ? `${name} (approximate)` : name;
+}

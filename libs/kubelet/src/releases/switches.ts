@@ -1,0 +1,151 @@
+export interface SwitchInfo {
+  /** The words it takes. */
+  values: readonly string[];
+  /** It takes a duration too. */
+  duration?: true;
+  /** Pull requests in kubernetes/kubernetes. */
+  upstream: readonly number[];
+  summary: string;
+}
+
+const onOff = ['off', 'on'] as const;
+
+/** A switch restores old logic, or tries logic that was proposed. None causes a symptom directly. */
+export const SWITCHES = {
+  'same-uid-restart': {
+    values: onOff,
+    upstream: [104847],
+    summary: 'a pod added again while its UID is terminating is restarted by housekeeping',
+  },
+  'static-pod-gate': {
+    values: ['none', 'legacy', 'queue', 'queue-skip'],
+    upstream: [98103, 104743, 107900],
+    summary: 'how a static pod waits for its predecessor of the same name',
+  },
+  'stop-ignores-not-found': {
+    values: onOff,
+    upstream: [108189],
+    summary: '"not found" from a stop call counts as success',
+  },
+  'terminal-from-sync': {
+    values: onOff,
+    upstream: [108366],
+    summary: 'a worker that finds its pod in a terminal phase begins termination itself',
+  },
+  'orphan-worker-drive': {
+    values: onOff,
+    upstream: [113145],
+    summary: "housekeeping drives a removed pod's worker to its end",
+  },
+  'terminal-phase-on-kill': {
+    values: onOff,
+    upstream: [115331],
+    summary: 'a deleted API pod ends Succeeded or Failed',
+  },
+  'backoff-requeue': {
+    values: onOff,
+    upstream: [133066],
+    summary: 'a sync refused by back-off is retried when the back-off ends',
+  },
+  'init-skip-if-main-running': {
+    values: onOff,
+    upstream: [96572],
+    summary: 'a running regular container means that initialisation is done',
+  },
+  'init-path': {
+    values: ['legacy', 'new', 'split'],
+    upstream: [116429, 127162, 130058],
+    summary: 'which pods take the sidecar-aware init path: none, all, or those with a sidecar',
+  },
+  'init-created-restart': {
+    values: onOff,
+    upstream: [126543],
+    summary: 'the sidecar-aware path starts a created init container again',
+  },
+  'init-active-sandbox': {
+    values: onOff,
+    upstream: [138514],
+    summary: "only the current sandbox's regular containers show that a pod is initialised",
+  },
+  'init-pending-phase': {
+    values: ['until-started', 'always'],
+    upstream: [126653],
+    summary: 'for how long an unfinished init container makes the phase Pending',
+  },
+  'init-status-inferred': {
+    values: onOff,
+    upstream: [131317],
+    summary: 'a missing init container is reported as Completed once a regular one exists',
+  },
+  'sidecar-stop-order': {
+    values: ['none', 'strict', 'skip'],
+    upstream: [120620, 125935],
+    summary: 'sidecars stop last, in reverse order; "skip" does not wait for those that are not running',
+  },
+  'probe-stop': {
+    values: ['all', 'split'],
+    upstream: [110191],
+    summary: 'whether readiness probes outlast the start of termination',
+  },
+  'sidecar-probe-survives': {
+    values: onOff,
+    upstream: [133072],
+    summary: "a sidecar's probe worker outlives the sidecar's exit under restartPolicy Never",
+  },
+  'sidecar-probe-stop': {
+    values: onOff,
+    upstream: [141766],
+    summary: "termination stops sidecars' liveness and startup probes too",
+  },
+  'restart-keeps-status': {
+    values: onOff,
+    upstream: [134746],
+    summary: 'containers stay started and ready across a kubelet restart',
+  },
+  'event-timestamp': {
+    values: ['far-future', 'exact'],
+    upstream: [124297],
+    summary: "an event's nanoseconds are read as seconds, or correctly",
+  },
+  'relist-timestamp': {
+    values: ['runtime', 'fixed'],
+    upstream: [127195],
+    summary: "beside the stream, a relist's stamp is the runtime's (zero on containerd) or the kubelet's",
+  },
+  'created-grace': {
+    values: ['off'],
+    duration: true,
+    upstream: [122778],
+    summary: 'while the stream is in use, a created container is left alone for this long',
+  },
+  'global-stamp-period': {
+    values: [],
+    duration: true,
+    upstream: [127954],
+    summary: 'how often the evented PLEG vouches for the whole cache; any but 5s first checks the runtime',
+  },
+  'cache-read': {
+    values: ['wait', 'refresh', 'immediate'],
+    upstream: [124953, 129355],
+    summary: 'a worker waits in GetNewerThan, has its pod refreshed, or reads at once beside the stream',
+  },
+  'on-demand-relist': {
+    values: onOff,
+    upstream: [137362],
+    summary: 'a sync that changed something asks the PLEG to relist its pod',
+  },
+  'event-handling': {
+    values: ['cache', 'relist'],
+    upstream: [139262],
+    summary: 'events write the cache, or a stop event only asks the generic PLEG to relist one pod',
+  },
+} as const satisfies Record<string, SwitchInfo>;
+
+export type SwitchName = keyof typeof SWITCHES;
+
+/** A duration is kept as it is written, such as `60s`. */
+export type Switches = {
+  [N in SwitchName]: (typeof SWITCHES)[N] extends { duration: true } ? string : (typeof SWITCHES)[N]['values'][number];
+};
+
+export const SWITCH_NAMES = Object.keys(SWITCHES) as readonly SwitchName[];

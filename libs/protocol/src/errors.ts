@@ -1,0 +1,56 @@
+/** gRPC's status codes, each at the index of its number. */
+export const GRPC_CODES = [
+  'OK',
+  'CANCELLED',
+  'UNKNOWN',
+  'INVALID_ARGUMENT',
+  'DEADLINE_EXCEEDED',
+  'NOT_FOUND',
+  'ALREADY_EXISTS',
+  'PERMISSION_DENIED',
+  'RESOURCE_EXHAUSTED',
+  'FAILED_PRECONDITION',
+  'ABORTED',
+  'OUT_OF_RANGE',
+  'UNIMPLEMENTED',
+  'INTERNAL',
+  'UNAVAILABLE',
+  'DATA_LOSS',
+  'UNAUTHENTICATED',
+] as const;
+export type GrpcCode = (typeof GRPC_CODES)[number];
+
+export interface CallFailure {
+  code: GrpcCode;
+  message: string;
+}
+
+/** A request failed in a way the kubelet must cope with. Anything else that is thrown is a bug in podrace. */
+export class CallError extends Error implements CallFailure {
+  constructor(
+    readonly code: GrpcCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** For a `catch` that handles failed requests: lets a bug through. */
+export function asCallError(error: unknown): CallError {
+  if (error instanceof CallError) return error;
+  throw error;
+}
+
+/** What the user gave is wrong: exit 2. The message names the place and the cause. */
+export class InputError extends Error {
+  override readonly name = 'InputError';
+}
+
+/** A tool is missing or a part of the lab died: exit 3. The message says what to do. */
+export class NoVerdictError extends Error {
+  override readonly name = 'NoVerdictError';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,66 @@
+import type { Clock } from './clock';
+import type { About, Lanes, LaneSubject, RecordId, ReplyOf, RequestOf, RequestSubject } from './messages';
+import type { Random } from './random';
+import type { RecordBody } from './records';
+
+/**
+ * One thread of work, like a goroutine's context. `cause` moves on with each record the thread makes or receives, so
+ * concurrent work needs its own copy: see `fork`.
+ */
+export interface Ctx {
+  cause: RecordId | undefined;
+  deadlineUs?: number;
+}
+
+export function background(): Ctx {
+  return { cause: undefined };
+}
+
+export function fork(ctx: Ctx): Ctx {
+  return { cause: ctx.cause };
+}
+
+export interface Bus {
+  /** A function call. Rejects with a `CallError`; after `timeoutUs`, with `DEADLINE_EXCEEDED`. */
+  request<S extends RequestSubject>(
+    ctx: Ctx,
+    subject: S,
+    body: RequestOf<S>,
+    about: About,
+    timeoutUs?: number,
+  ): Promise<ReplyOf<S>>;
+  /** A channel send that never blocks. False if the lane is bounded and full. */
+  send<S extends LaneSubject>(ctx: Ctx, subject: S, body: Lanes[S], about: About): boolean;
+}
+
+export interface Tracer {
+  /** Adds a record caused by `ctx.cause` and `also`, and makes it the new cause. It takes `body` over. */
+  record(ctx: Ctx, body: RecordBody, also?: RecordId): RecordId;
+}
+
+/** All that a subsystem may touch. Ports belong to one incarnation: once it ends, nothing of theirs settles. */
+export interface Ports {
+  bus: Bus;
+  clock: Clock;
+  random: Random;
+  trace: Tracer;
+}
+
+export type RequestHandler<S extends RequestSubject> = (
+  ctx: Ctx,
+  body: RequestOf<S>,
+  about: About,
+) => ReplyOf<S> | Promise<ReplyOf<S>>;
+
+/** On a bounded lane, a message takes up its slot until the returned promise settles. */
+export type LaneHandler<S extends LaneSubject> = (ctx: Ctx, body: Lanes[S], about: About) => void | Promise<void>;
+
+export type Handlers = { [S in RequestSubject]?: RequestHandler<S> } & { [S in LaneSubject]?: LaneHandler<S> };
+
+/** One of the four. `start` begins its loops, and is called once all four can be reached. */
+export interface Subsystem {
+  readonly handlers: Handlers;
+  start(): void;
+  /** Lets go of what its ports do not own. */
+  stop?(): void;
+}

@@ -1,0 +1,5 @@
+import { bundleForNode } from './bundle.mjs';
+
+await bundleForNode({
+  cli: 'apps/cli/src/main.ts',
+});

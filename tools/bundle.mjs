@@ -1,0 +1,36 @@
+import { build } from 'esbuild';
+import { readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+
+export const root = fileURLToPath(new URL('..', import.meta.url));
+const { version } = JSON.parse(readFileSync(new URL('../package.json', import.meta.url), 'utf8'));
+
+// These stay in node_modules, so they are read only by the commands that use them.
+const external = [
+  '@nestjs/*',
+  '@grpc/*',
+  '@bufbuild/*',
+  'nats',
+  'rxjs',
+  'reflect-metadata',
+  'prom-client',
+  'testcontainers',
+  'playwright-core',
+];
+
+/** Bundles each entry, given as `{ name: source }`, into `dist/<name>.js`. */
+export function bundleForNode(entryPoints, options = {}) {
+  return build({
+    absWorkingDir: root,
+    entryPoints,
+    outdir: 'dist',
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    format: 'cjs',
+    external,
+    define: { PODRACE_VERSION: JSON.stringify(version) },
+    logLevel: 'warning',
+    ...options,
+  });
+}
