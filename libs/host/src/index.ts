@@ -1,1 +1,2 @@
 export * from './package-root';
+export * from './real-clock';

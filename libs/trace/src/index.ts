@@ -1,3 +1,4 @@
 export * from './hash';
 export * from './header';
+export * from './orderer';
 export * from './redact';
