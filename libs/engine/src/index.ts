@@ -1,1 +1,3 @@
 export * from './engine';
+export * from './text-stream';
+export * from './trace-file';

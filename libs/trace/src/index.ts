@@ -1,4 +1,6 @@
 export * from './hash';
 export * from './header';
+export * from './lines';
 export * from './orderer';
+export * from './reader';
 export * from './redact';
