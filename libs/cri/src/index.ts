@@ -1,1 +1,1 @@
-export {};
+export * as pb from './generated/cri';
