@@ -1,2 +1,5 @@
 export * from './package-root';
 export * from './real-clock';
+export * from './tools/catalogue';
+export * from './tools/find';
+export * from './tools/root';

@@ -1,0 +1,64 @@
+export const PLAIN_TOOLS = [
+  'nats-server',
+  'containerd',
+  'runc',
+  'cni',
+  'busybox',
+  'chromium',
+  'docker',
+  'dockerd',
+  'docker-compose',
+] as const;
+export type PlainTool = (typeof PLAIN_TOOLS)[number];
+export type ToolName = PlainTool | `kubelet@${string}`;
+
+export interface Tool {
+  /** The file names that it goes by. */
+  programs: readonly string[];
+  /** Programs that must be in the same folder. */
+  companions?: readonly string[];
+  /** Where else it is installed, besides PATH. */
+  folders?: readonly string[];
+  /** What makes it print its version. */
+  versionArgs?: readonly string[];
+  minimum?: string;
+  exactly?: string;
+  /** It runs in an image that holds no libraries. */
+  mustBeStatic?: boolean;
+}
+
+const TOOLS: Readonly<Record<PlainTool, Tool>> = {
+  'nats-server': { programs: ['nats-server'], minimum: '2.2' },
+  // 1.6 has no event stream.
+  containerd: { programs: ['containerd'], companions: ['ctr', 'containerd-shim-runc-v2'], minimum: '1.7' },
+  runc: { programs: ['runc'], minimum: '1.0' },
+  cni: {
+    programs: ['ptp'],
+    companions: ['host-local', 'loopback'],
+    folders: ['/opt/cni/bin', '/usr/lib/cni', '/usr/libexec/cni'],
+  },
+  busybox: { programs: ['busybox', 'busybox.static'], versionArgs: ['--help'], mustBeStatic: true },
+  chromium: { programs: ['chromium', 'chromium-browser', 'google-chrome'] },
+  docker: { programs: ['docker'] },
+  dockerd: { programs: ['dockerd'] },
+  'docker-compose': {
+    programs: ['docker-compose'],
+    folders: ['/usr/local/lib/docker/cli-plugins', '/usr/libexec/docker/cli-plugins', '/usr/lib/docker/cli-plugins'],
+    minimum: '2.17',
+  },
+};
+
+export function isPlainTool(name: string): name is PlainTool {
+  return Object.hasOwn(TOOLS, name);
+}
+
+export function kubeletVersion(name: `kubelet@${string}`): string {
+  return name.slice('kubelet@'.length);
+}
+
+export function toolOf(name: ToolName): Tool {
+  return isPlainTool(name) ? TOOLS[name] : { programs: ['kubelet'], exactly: kubeletVersion(name) };
+}
+
+/** What `--runtime containerd` needs, besides root. */
+export const CONTAINERD_TOOLS = ['containerd', 'runc', 'cni', 'busybox'] as const satisfies readonly ToolName[];
