@@ -128,12 +128,27 @@ export class FaultGate {
   abandon(): void {
     for (const lane of this.lanes.values()) for (const pending of lane) pending.abandoned = true;
     this.lanes.clear();
-    for (const wait of this.waits) {
-      if (wait.pending.outlives) continue;
-      wait.pending.abandoned = true;
-      this.waits.delete(wait);
-      for (const timer of wait.timers) timer.cancel();
-    }
+    for (const wait of this.waits) if (!wait.pending.outlives) this.discard(wait);
+  }
+
+  /** Forgets a held request or reply whose caller has gone, and calls its `lost`, unless it outlives its caller. */
+  forget(passage: Passage): void {
+    const waits = [...this.waits].filter((wait) => wait.pending.passage === passage);
+    if (waits.length === 0 || waits.some((wait) => wait.pending.outlives)) return;
+    for (const wait of waits) this.discard(wait);
+    passage.lost?.();
+  }
+
+  /** Forgets all that a lane holds, because its stream has closed. */
+  closeLane(name: string): void {
+    for (const pending of this.lanes.get(name) ?? []) pending.abandoned = true;
+    this.lanes.delete(name);
+    for (const wait of this.waits) if (wait.pending.passage.lane === name) this.discard(wait);
+  }
+
+  /** How many claims faults have on messages now. */
+  get held(): number {
+    return this.waits.size;
   }
 
   /** True if such a message can be delivered at once, without `pass`. */
@@ -203,6 +218,12 @@ export class FaultGate {
     pending.waits++;
     this.waits.add(wait);
     return wait;
+  }
+
+  private discard(wait: Wait): void {
+    wait.pending.abandoned = true;
+    this.waits.delete(wait);
+    for (const timer of wait.timers) timer.cancel();
   }
 
   private releaseAt(wait: Wait, timeUs: number, as?: 'released' | 'expired'): void {
