@@ -1,1 +1,2 @@
 export * as pb from './generated/cri';
+export * from './proxy';

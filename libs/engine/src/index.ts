@@ -1,3 +1,4 @@
 export * from './engine';
 export * from './text-stream';
 export * from './trace-file';
+export * from './proxy';

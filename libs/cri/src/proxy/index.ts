@@ -1,0 +1,2 @@
+export { socketPathOf } from './listen';
+export * from './proxy';
