@@ -2,4 +2,5 @@ import { bundleForNode } from './bundle.mjs';
 
 await bundleForNode({
   cli: 'apps/cli/src/main.ts',
+  prober: 'libs/cri/src/prober.main.ts',
 });

@@ -2,3 +2,4 @@ export * from './engine';
 export * from './text-stream';
 export * from './trace-file';
 export * from './proxy';
+export type * from './runtimes/host';

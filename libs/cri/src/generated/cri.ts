@@ -250,6 +250,11 @@ export interface KeyValue {
   value: string;
 }
 
+export interface Mount {
+  containerPath: string;
+  hostPath: string;
+}
+
 export interface LinuxContainerSecurityContext {
   namespaceOptions: NamespaceOption | undefined;
 }
@@ -265,6 +270,7 @@ export interface ContainerConfig {
   args: string[];
   workingDir: string;
   envs: KeyValue[];
+  mounts: Mount[];
   labels: { [key: string]: string };
   annotations: { [key: string]: string };
   logPath: string;
@@ -415,6 +421,7 @@ export interface ImageSpec {
 
 export interface Image {
   id: string;
+  repoDigests: string[];
 }
 
 export interface ImageStatusRequest {
@@ -3037,6 +3044,73 @@ export const KeyValue: MessageFns<KeyValue> = {
   },
 };
 
+function createBaseMount(): Mount {
+  return { containerPath: "", hostPath: "" };
+}
+
+export const Mount: MessageFns<Mount> = {
+  encode(message: Mount, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.containerPath !== "") {
+      writer.uint32(10).string(message.containerPath);
+    }
+    if (message.hostPath !== "") {
+      writer.uint32(18).string(message.hostPath);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Mount {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseMount();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.containerPath = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.hostPath = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Mount>): Mount {
+    return Mount.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Mount>): Mount {
+    const message = createBaseMount();
+    message.containerPath = object.containerPath ?? "";
+    message.hostPath = object.hostPath ?? "";
+    return message;
+  },
+};
+
 function createBaseLinuxContainerSecurityContext(): LinuxContainerSecurityContext {
   return { namespaceOptions: undefined };
 }
@@ -3159,6 +3233,7 @@ function createBaseContainerConfig(): ContainerConfig {
     args: [],
     workingDir: "",
     envs: [],
+    mounts: [],
     labels: {},
     annotations: {},
     logPath: "",
@@ -3185,6 +3260,9 @@ export const ContainerConfig: MessageFns<ContainerConfig> = {
     }
     for (const v of message.envs) {
       KeyValue.encode(v!, writer.uint32(50).fork()).join();
+    }
+    for (const v of message.mounts) {
+      Mount.encode(v!, writer.uint32(58).fork()).join();
     }
     globalThis.Object.entries(message.labels).forEach(([key, value]: [string, string]) => {
       ContainerConfig_LabelsEntry.encode({ key: key as any, value }, writer.uint32(74).fork()).join();
@@ -3262,6 +3340,14 @@ export const ContainerConfig: MessageFns<ContainerConfig> = {
             message.envs.push(KeyValue.decode(reader, reader.uint32()));
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.mounts.push(Mount.decode(reader, reader.uint32()));
+            continue;
+          }
           case 9: {
             if (tag !== 74) {
               break;
@@ -3327,6 +3413,7 @@ export const ContainerConfig: MessageFns<ContainerConfig> = {
     message.args = object.args?.map((e) => e) || [];
     message.workingDir = object.workingDir ?? "";
     message.envs = object.envs?.map((e) => KeyValue.fromPartial(e)) || [];
+    message.mounts = object.mounts?.map((e) => Mount.fromPartial(e)) || [];
     message.labels = (globalThis.Object.entries(object.labels ?? {}) as [string, string][]).reduce(
       (acc: { [key: string]: string }, [key, value]: [string, string]) => {
         if (value !== undefined) {
@@ -5359,13 +5446,16 @@ export const ImageSpec: MessageFns<ImageSpec> = {
 };
 
 function createBaseImage(): Image {
-  return { id: "" };
+  return { id: "", repoDigests: [] };
 }
 
 export const Image: MessageFns<Image> = {
   encode(message: Image, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.id !== "") {
       writer.uint32(10).string(message.id);
+    }
+    for (const v of message.repoDigests) {
+      writer.uint32(26).string(v!);
     }
     return writer;
   },
@@ -5391,6 +5481,14 @@ export const Image: MessageFns<Image> = {
             message.id = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.repoDigests.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -5409,6 +5507,7 @@ export const Image: MessageFns<Image> = {
   fromPartial(object: DeepPartial<Image>): Image {
     const message = createBaseImage();
     message.id = object.id ?? "";
+    message.repoDigests = object.repoDigests?.map((e) => e) || [];
     return message;
   },
 };

@@ -1,0 +1,41 @@
+import { workloadOfCommand, workloadArguments } from '@podrace/protocol';
+import * as pb from './generated/cri';
+import { OWNED } from './labels';
+
+/** Tells a staged container which of its workloads to act out. */
+export const ATTEMPT_VARIABLE = 'PODRACE_ATTEMPT';
+/** A folder that a pod's instances share, across sandboxes. */
+export const LIFE_FOLDER = '/podrace';
+/** No process can start here, so the runtime itself fails `StartContainer`. */
+const IMPOSSIBLE_FOLDER = '/bin/sh/start-fails';
+
+const [WORKLOAD_MARKER] = workloadArguments([]);
+
+/** What a staged container needs that a pod spec cannot say, because it differs from one attempt to the next. */
+function additions({ config, sandboxConfig }: pb.CreateContainerRequest): pb.CreateContainerRequest | undefined {
+  // With no script ahead of the marker, the command is for the model.
+  if (config === undefined || config.command.length <= 2 || config.command.at(-2) !== WORKLOAD_MARKER) return undefined;
+  const attempt = config.metadata?.attempt ?? 0;
+  const logs = sandboxConfig?.logDirectory ?? '';
+  return pb.CreateContainerRequest.create({
+    config: {
+      envs: [{ key: ATTEMPT_VARIABLE, value: String(attempt) }],
+      mounts: logs === '' ? [] : [{ containerPath: LIFE_FOLDER, hostPath: `${logs}/.podrace` }],
+      workingDir: workloadOfCommand(config.command, attempt).startFails === true ? IMPOSSIBLE_FOLDER : '/',
+    },
+  });
+}
+
+const OWNERSHIP = pb.RunPodSandboxRequest.encode(
+  pb.RunPodSandboxRequest.create({ config: { labels: OWNED } }),
+).finish();
+
+/**
+ * An encoded request as it should reach a real runtime: a sandbox is marked as podrace's, and a staged container is
+ * told its part. Protobuf merges messages that are joined, so fields that podrace does not know stay as they are.
+ */
+export function castRequest(method: string, request: Uint8Array): Uint8Array {
+  if (method === 'RunPodSandbox') return Buffer.concat([request, OWNERSHIP]);
+  const added = method === 'CreateContainer' ? additions(pb.CreateContainerRequest.decode(request)) : undefined;
+  return added === undefined ? request : Buffer.concat([request, pb.CreateContainerRequest.encode(added).finish()]);
+}
