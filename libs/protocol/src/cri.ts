@@ -106,6 +106,31 @@ export const CRI_METHODS = [
   'ExecSync',
 ] as const satisfies readonly CriMethod[];
 
+/** The rest of CRI v1's runtime and image services, which only a real kubelet calls. */
+export const OTHER_CRI_METHODS: readonly string[] = [
+  'Status',
+  'RuntimeConfig',
+  'UpdateRuntimeConfig',
+  'UpdateContainerResources',
+  'UpdatePodSandboxResources',
+  'ReopenContainerLog',
+  'Exec',
+  'Attach',
+  'PortForward',
+  'ContainerStats',
+  'ListContainerStats',
+  'PodSandboxStats',
+  'ListPodSandboxStats',
+  'CheckpointContainer',
+  'ListMetricDescriptors',
+  'ListPodSandboxMetrics',
+  'ListImages',
+  'ImageStatus',
+  'PullImage',
+  'RemoveImage',
+  'ImageFsInfo',
+];
+
 export const EVENT_TYPES = ['created', 'started', 'stopped', 'deleted'] as const;
 export type EventType = (typeof EVENT_TYPES)[number];
 

@@ -98,6 +98,9 @@ export interface KubeletPod {
 
 export const CONFIG_SOURCE_ANNOTATION = 'kubernetes.io/config.source';
 
+/** A digest of the manifest as it was written, so that an edit to a field we drop is still an edit. */
+export const DIGEST_ANNOTATION = 'podrace.io/digest';
+
 export function podKey(pod: Pod): string {
   return `${pod.metadata.namespace}/${pod.metadata.name}`;
 }

@@ -1,2 +1,15 @@
+export { containersOf, podsOfSteps } from './cast';
+export { checkScenario } from './check/scenario';
+export { unsupportedBy } from './check/support';
+export * from './customise';
+export * from './document';
+export * from './limits';
+export { parseManifests, type Manifests } from './manifest/manifests';
 export * from './overlay';
+export * from './parse';
 export * from './scenario';
+export type { ReadFile } from './steps';
+export { decodeText } from './text/decode';
+export type { SourceText } from './text/source';
+export * from './to-yaml';
+export { nearest, quote, unknownName } from './words';

@@ -18,6 +18,22 @@ export const INVARIANT_NAMES = [
 ] as const;
 export type InvariantName = (typeof INVARIANT_NAMES)[number];
 
+/** Checked only when a scenario names them. The others are promises. */
+export const EXPECTATION_NAMES: readonly InvariantName[] = [
+  'prompt-sync',
+  'prompt-deletion',
+  'no-probe-while-stopping',
+  'cache-honest',
+];
+
+/** Those that take `within`. */
+export const BOUNDED_INVARIANTS: readonly InvariantName[] = [
+  'converges',
+  'terminates',
+  'prompt-sync',
+  'prompt-deletion',
+];
+
 export interface InvariantChoice {
   name: InvariantName;
   withinUs?: number;

@@ -1,9 +1,7 @@
-import { digest, execArguments, PROBE_KINDS, probeOf } from '@podrace/protocol';
+import { digest, DIGEST_ANNOTATION, execArguments, PROBE_KINDS, probeOf } from '@podrace/protocol';
 import type { Container, ExecPurpose, Handler, Pod } from '@podrace/protocol';
 import type { Overlay, Scenario, Step } from '@podrace/scenario';
 
-/** A digest of the manifest as it was written, so that an edit to a field we drop is still an edit. */
-export const DIGEST_ANNOTATION = 'podrace.io/digest';
 const DIGEST_VARIABLE = 'PODRACE_DIGEST';
 
 function redactHandler(handler: Handler, purpose: ExecPurpose): Handler {

@@ -1,0 +1,120 @@
+import { isMessageMoment } from '@podrace/faults';
+import { podKey } from '@podrace/protocol';
+import type { Match } from '@podrace/protocol';
+import { everyPod, podsOfSteps } from '../cast';
+import { LIMITS } from '../limits';
+import { applyOverlay } from '../overlay';
+import { BOUNDED_INVARIANTS, EXPECTATION_NAMES } from '../scenario';
+import type { InvariantName, Overlay, Scenario, Step } from '../scenario';
+import { Place } from '../text/place';
+import type { Path, Problem } from '../text/place';
+import { listed, quote } from '../words';
+import { faultProblems, selectorsOfFault, subjectProblems } from './fault';
+import { Names } from './names';
+import { unsupportedBy } from './support';
+import { workloadProblems } from './workloads';
+
+function* under(base: Path, problems: Iterable<Problem>): Generator<Problem> {
+  for (const problem of problems) yield { ...problem, path: [...base, ...problem.path] };
+}
+
+function* podProblems(steps: readonly Step[]): Generator<Problem> {
+  const owners = new Map<string, string>();
+  let applied = 0;
+  for (const [index, step] of steps.entries()) {
+    if (step.verb !== 'apply') continue;
+    const path = ['steps', index, 'apply'];
+    applied += step.pods.length * (step.copies ?? 1);
+    if (applied > LIMITS.pods)
+      yield { path, message: `the steps apply more than ${LIMITS.pods} pods, which is the limit.` };
+    for (const pod of step.pods) {
+      const { uid } = pod.metadata;
+      if (uid === undefined) continue;
+      const owner = owners.get(uid) ?? podKey(pod);
+      owners.set(uid, owner);
+      if (owner !== podKey(pod)) yield { path, message: `${podKey(pod)} has the same uid as ${owner}.` };
+    }
+  }
+}
+
+function* expectationProblems({ expect, invariants }: Scenario, names: Names): Generator<Problem> {
+  const isChecked = (name: InvariantName): boolean =>
+    invariants?.some((choice) => choice.name === name) ?? !EXPECTATION_NAMES.includes(name);
+  for (const [index, name] of expect?.violated.entries() ?? []) {
+    if (isChecked(name)) continue;
+    yield { path: ['violated', index], message: `${name} is not checked in this scenario. Name it in "invariants".` };
+  }
+  const pods = (expect?.result?.['pods'] ?? []) as { name?: string; containers?: { name?: string }[] }[];
+  for (const [index, { name: pod, containers = [] }] of pods.entries()) {
+    const base = ['result', 'pods', index];
+    yield* names.ofMatch({ pod }, [...base, 'name'], []);
+    for (const [place, { name: container }] of containers.entries()) {
+      yield* names.ofMatch({ pod, container }, [], [...base, 'containers', place, 'name']);
+    }
+  }
+}
+
+/** What is wrong with one run. The caller must stop at the first problem: later checks rely on earlier ones. */
+function* runProblems(scenario: Scenario): Generator<Problem> {
+  yield* podProblems(scenario.steps);
+  const names = new Names(scenario.steps);
+  const matchProblems = (match: Match | undefined, path: Path): Iterable<Problem> =>
+    names.ofMatch(match ?? {}, [...path, 'match', 'pod'], [...path, 'match', 'container']);
+
+  for (const [index, step] of scenario.steps.entries()) {
+    yield* names.ofStep(step, ['steps', index]);
+    if (!isMessageMoment(step.when)) continue;
+    yield* subjectProblems(step.when, ['steps', index, 'after']);
+    yield* matchProblems(step.when.match, ['steps', index, 'after']);
+  }
+  for (const [index, fault] of scenario.faults.entries()) {
+    yield* under(['faults', index], faultProblems(fault));
+    for (const [{ match }, path] of selectorsOfFault(fault)) yield* matchProblems(match, ['faults', index, ...path]);
+  }
+  yield* under(['expect'], expectationProblems(scenario, names));
+  const unsupported = unsupportedBy(scenario);
+  if (unsupported !== undefined) yield { path: ['kubelet', 'release'], message: `${unsupported}.` };
+}
+
+function* overlayProblems(scenario: Scenario, overlay: Overlay, base: Path): Generator<Problem> {
+  const applied = applyOverlay(scenario, overlay);
+  yield* under([...base, 'workloads'], workloadProblems(overlay.workloads ?? {}, podsOfSteps(applied.steps)));
+  for (const problem of runProblems(applied)) {
+    const isOwn = overlay[problem.path[0] as keyof Overlay] !== undefined;
+    yield isOwn
+      ? { ...problem, path: [...base, ...problem.path] }
+      : { ...problem, message: `with the changes of ${quote(overlay.name)}: ${problem.message}` };
+  }
+}
+
+function* invariantProblems({ invariants = [] }: Scenario): Generator<Problem> {
+  for (const [index, { name, withinUs }] of invariants.entries()) {
+    if (invariants.findIndex((other) => other.name === name) < index) {
+      yield { path: [index], message: `${name} is named twice.` };
+    }
+    if (withinUs !== undefined && !BOUNDED_INVARIANTS.includes(name)) {
+      yield { path: [index, 'within'], message: `${name} has no bound. These do: ${listed(BOUNDED_INVARIANTS)}.` };
+    }
+  }
+}
+
+/** Stop at the first: later checks rely on earlier ones. */
+export function* scenarioProblems(scenario: Scenario): Generator<Problem> {
+  yield* under(['invariants'], invariantProblems(scenario));
+  yield* runProblems(scenario);
+  if (scenario.control !== undefined) yield* overlayProblems(scenario, scenario.control, ['control']);
+  for (const key of ['fixes', 'variants'] as const) {
+    for (const [index, overlay] of scenario[key].entries()) {
+      if (scenario[key].findIndex((other) => other.name === overlay.name) < index) {
+        yield { path: [key, index, 'name'], message: `${quote(overlay.name)} is named twice.` };
+      }
+      yield* overlayProblems(scenario, overlay, [key, index]);
+    }
+  }
+  yield* under(['workloads'], workloadProblems(scenario.workloads, everyPod(scenario)));
+}
+
+/** For a scenario built in code: throws the `InputError` that its file would have got. */
+export function checkScenario(scenario: Scenario): void {
+  Place.of(undefined, scenario.name).refuse(scenarioProblems(scenario));
+}

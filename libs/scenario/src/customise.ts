@@ -1,0 +1,72 @@
+import { InputError } from '@podrace/protocol';
+import type { Fault } from '@podrace/protocol';
+import type * as z from 'zod/mini';
+import { subjectProblems } from './check/fault';
+import { unsupportedBy } from './check/support';
+import { applyOverlay, mergeKubelet } from './overlay';
+import type { Scenario } from './scenario';
+import { plegSchema, releaseSchema, switchesSchema } from './schema/kubelet';
+import { duration, positiveDuration } from './schema/parts';
+import { Place } from './text/place';
+import { expected, validate } from './text/validate';
+import { defined } from './values';
+import { quote, unknownName } from './words';
+
+/** The command line's options, as they are typed. */
+export interface Customisation {
+  release?: string;
+  pleg?: string;
+  /** Each `SWITCH=VALUE`. */
+  set?: readonly string[];
+  /** Names of the scenario's fixes. */
+  fix?: readonly string[];
+  /** Each `SUBJECT=DURATION`. */
+  delay?: readonly string[];
+  /** Drops the scenario's own faults. */
+  noFaults?: boolean;
+  duration?: string;
+}
+
+function option<T>(flag: string, schema: z.ZodMiniType<T>, value: string | undefined): T | undefined {
+  return value === undefined ? undefined : validate(schema, Place.of(value, flag));
+}
+
+function pair(flag: string, form: string, text: string): [string, string] {
+  const equals = text.indexOf('=');
+  if (equals < 0) throw new InputError(`${flag}: ${expected(form, text)}`);
+  return [text.slice(0, equals).trim(), text.slice(equals + 1).trim()];
+}
+
+function delayFault(text: string): Fault {
+  const [subject, time] = pair('--delay', 'SUBJECT=DURATION, such as cri.event=300ms', text);
+  for (const { message } of subjectProblems({ on: [subject] })) throw new InputError(`--delay: ${message}`);
+  return { on: [subject], delayUs: option('--delay', duration, time) };
+}
+
+function withFix(scenario: Scenario, name: string): Scenario {
+  const fix = scenario.fixes.find((candidate) => candidate.name === name);
+  if (fix !== undefined) return applyOverlay(scenario, fix);
+  const names = scenario.fixes.map((candidate) => candidate.name);
+  const none = `${scenario.name} lists no fixes, so none named ${quote(name)}. Use --set SWITCH=VALUE.`;
+  throw new InputError(`--fix: ${names.length > 0 ? unknownName('fix', name, names) : none}`);
+}
+
+/** Applies the fixes, then the other options over them. Throws `InputError`, naming the option at fault. */
+export function customise(original: Scenario, options: Customisation): Scenario {
+  const { fix = [], set = [], delay = [] } = options;
+  const fixed = fix.reduce(withFix, original);
+  const switches = Object.fromEntries(set.map((text) => pair('--set', 'SWITCH=VALUE', text)));
+  const scenario = defined({
+    ...fixed,
+    kubelet: mergeKubelet(fixed.kubelet, {
+      release: option('--release', releaseSchema, options.release),
+      pleg: option('--pleg', plegSchema, options.pleg),
+      switches: validate(switchesSchema, Place.of(switches, '--set')),
+    }),
+    faults: [...(options.noFaults === true ? [] : fixed.faults), ...delay.map(delayFault)],
+    durationUs: option('--duration', positiveDuration, options.duration) ?? fixed.durationUs,
+  });
+  const unsupported = unsupportedBy(scenario);
+  if (unsupported !== undefined) throw new InputError(`${scenario.name} cannot run: ${unsupported}.`);
+  return scenario;
+}

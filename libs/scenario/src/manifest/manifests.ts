@@ -1,0 +1,162 @@
+import { InputError, podKey, shortPodName } from '@podrace/protocol';
+import type { Pod } from '@podrace/protocol';
+import { LIMITS, mebibytes } from '../limits';
+import type { Place } from '../text/place';
+import { readDocuments } from '../text/read';
+import type { Documents } from '../text/read';
+import type { SourceText } from '../text/source';
+import { expected } from '../text/validate';
+import { isMapping } from '../values';
+import { listed, nearest, quote } from '../words';
+import { readPod, tidied } from './pod';
+import { COMMANDS_FIELD, unmodelledInController, unmodelledInPod } from './unmodelled';
+
+const TEMPLATE = ['spec', 'template'];
+
+/** Where each kind keeps its pod. */
+const POD_PATHS = new Map<string, readonly string[]>([
+  ['Pod', []],
+  ['Deployment', TEMPLATE],
+  ['StatefulSet', TEMPLATE],
+  ['DaemonSet', TEMPLATE],
+  ['ReplicaSet', TEMPLATE],
+  ['ReplicationController', TEMPLATE],
+  ['Job', TEMPLATE],
+  ['CronJob', ['spec', 'jobTemplate', ...TEMPLATE]],
+  ['PodTemplate', ['template']],
+]);
+
+/** A custom resource may share a kind's name and nothing else. */
+const CUSTOM_GROUP = /^[^/]*\.[^/]*\//;
+
+export const TOO_MANY_PODS = `more than ${LIMITS.pods} pods, which is the limit.`;
+
+interface Found {
+  kind: string;
+  pod: Pod;
+}
+
+export interface Manifests {
+  pods: Pod[];
+  /** For the user: what was skipped, and what is not modelled. */
+  notes: string[];
+}
+
+export function isManifest({ places: [first] }: Documents): boolean {
+  const value = first?.items()[0]?.value;
+  return isMapping(value) && ('kind' in value || 'apiVersion' in value) && !('steps' in value);
+}
+
+/** Reads Kubernetes objects, and gathers one set of notes over all of them. */
+export class ManifestReader {
+  private readonly remarks = new Set<string>();
+  private readonly skipped = new Set<string>();
+  private readonly unmodelled = new Set<string>();
+  private bytes = 0;
+
+  /** `hasWorkloads`: the user is writing a scenario, and need not be told that commands are not run. */
+  constructor(private readonly hasWorkloads = false) {}
+
+  objectsIn(files: readonly SourceText[]): Place[] {
+    return files.flatMap(({ name, text }) => {
+      this.bytes += text.length;
+      if (this.bytes > LIMITS.bytes) {
+        throw new InputError(`${name}: the manifests come to more than the limit of ${mebibytes(LIMITS.bytes)}.`);
+      }
+      return this.objectsOf(readDocuments(text, name));
+    });
+  }
+
+  objectsOf({ places, repeatedKey }: Documents): Place[] {
+    if (repeatedKey !== undefined) this.remarks.add(`${repeatedKey} The later value is used.`);
+    return places;
+  }
+
+  /** `refuse` is called if there are none. */
+  pods(objects: readonly Place[], refuse: (message: string) => never): Pod[] {
+    const byKey = new Map<string, Found>();
+    for (const object of objects) {
+      for (const found of this.find(object.with(tidied(object.value)))) {
+        this.add(byKey, found);
+        if (byKey.size > LIMITS.pods) object.fail(TOO_MANY_PODS);
+      }
+    }
+    if (byKey.size > 0) return Array.from(byKey.values(), ({ pod }) => pod);
+    const only = this.skipped.size > 0 ? `, only ${listed([...this.skipped])}` : '';
+    const hint = this.skipped.has('Kustomization')
+      ? 'Render it first: kubectl kustomize DIR | podrace run -'
+      : undefined;
+    return refuse(`there is no pod in it${only}. ${hint ?? `Pods come from: ${listed([...POD_PATHS.keys()])}.`}`);
+  }
+
+  notes(): string[] {
+    const fields = [...this.unmodelled].filter((field) => field !== COMMANDS_FIELD).sort();
+    if (!this.hasWorkloads && this.unmodelled.has(COMMANDS_FIELD)) fields.push(COMMANDS_FIELD);
+    return [
+      ...this.remarks,
+      ...(this.skipped.size > 0 ? [`Skipped, having no pod: ${listed([...this.skipped])}.`] : []),
+      ...(fields.length > 0 ? [`Not modelled: ${fields.join(', ')}.`] : []),
+    ];
+  }
+
+  private *find(object: Place, impliedKind?: string): Generator<Found, void> {
+    if (Array.isArray(object.value)) {
+      for (const item of object.items()) yield* this.find(item, impliedKind);
+      return;
+    }
+    if (!isMapping(object.value)) return object.fail(expected('a Kubernetes object', object.value));
+    const { kind = impliedKind, apiVersion, items } = object.value;
+    if (typeof kind !== 'string') {
+      if (apiVersion !== undefined && 'version' in object.value)
+        object.fail('this is a Helm chart. Render it first: helm template CHART | podrace run -');
+      return object.fail('it has no "kind", so it is not a Kubernetes object.');
+    }
+    if (kind.endsWith('List') && Array.isArray(items))
+      return yield* this.find(object.at('items'), kind.slice(0, -4) || undefined);
+
+    const isCustom = typeof apiVersion === 'string' && CUSTOM_GROUP.test(apiVersion);
+    const path = isCustom ? undefined : POD_PATHS.get(kind);
+    if (path === undefined) {
+      const guess = isCustom ? undefined : nearest(kind, [...POD_PATHS.keys()]);
+      if (guess !== undefined && guess.edits <= 1)
+        object.at('kind').fail(`unknown kind ${quote(kind)}. Did you mean "${guess.name}"?`);
+      const name = /^\w{1,63}$/.test(kind) ? kind : quote(kind);
+      this.skipped.add(isCustom && POD_PATHS.has(kind) ? `${name} of ${quote(apiVersion)}` : name);
+      return;
+    }
+    const template = object.at(...path);
+    for (const field of unmodelledInPod(template)) this.unmodelled.add(field);
+    path.forEach((key, index) => {
+      if (key !== 'spec') return;
+      for (const field of unmodelledInController(object.at(...path.slice(0, index + 1)))) this.unmodelled.add(field);
+    });
+    const pod = readPod(kind, object, template);
+    if (kind.endsWith('Job') && pod.spec.restartPolicy === 'Always') {
+      template.at('spec', 'restartPolicy').fail(`a ${kind} needs restartPolicy OnFailure or Never.`);
+    }
+    yield { kind, pod };
+  }
+
+  /** Objects of two kinds may share a name, and are still two pods. One object given twice is one. */
+  private add(byKey: Map<string, Found>, { kind, pod }: Found): void {
+    const key = podKey(pod);
+    const earlier = byKey.get(key);
+    if (earlier !== undefined && earlier.kind !== kind) {
+      const name = `${pod.metadata.name.slice(0, 230).replace(/[-.]+$/, '')}-${kind.toLowerCase()}`;
+      this.remarks.add(`${kind} ${shortPodName(key)} shares its name with a ${earlier.kind}, so its pod is ${name}.`);
+      return this.add(byKey, { kind, pod: { ...pod, metadata: { ...pod.metadata, name } } });
+    }
+    if (earlier !== undefined) this.remarks.add(`${kind} ${shortPodName(key)} is given twice. The later one is used.`);
+    byKey.set(key, { kind, pod });
+  }
+}
+
+/** The pods in whatever `kubectl apply -f` takes: one file's text, or a folder's files. */
+export function parseManifests(input: string | readonly SourceText[], name: string): Manifests {
+  const reader = new ManifestReader();
+  const objects = reader.objectsIn(typeof input === 'string' ? [{ name, text: input }] : input);
+  const pods = reader.pods(objects, (message) => {
+    throw new InputError(`${name}: ${message}`);
+  });
+  return { pods, notes: reader.notes() };
+}
