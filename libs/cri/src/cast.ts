@@ -1,26 +1,33 @@
 import { workloadOfCommand, workloadArguments } from '@podrace/protocol';
 import * as pb from './generated/cri';
-import { OWNED } from './labels';
+import { lifeFolderOnHost, OWNED } from './labels';
 
 /** Tells a staged container which of its workloads to act out. */
 export const ATTEMPT_VARIABLE = 'PODRACE_ATTEMPT';
-/** A folder that a pod's instances share, across sandboxes. */
+/** A folder that a container's instances share, across sandboxes. */
 export const LIFE_FOLDER = '/podrace';
 /** No process can start here, so the runtime itself fails `StartContainer`. */
 const IMPOSSIBLE_FOLDER = '/bin/sh/start-fails';
 
 const [WORKLOAD_MARKER] = workloadArguments([]);
 
+/** With no script ahead of the marker, a command is for the model. */
+export function isActed(command: readonly string[]): boolean {
+  return command.length > 2 && command.at(-2) === WORKLOAD_MARKER;
+}
+
 /** What a staged container needs that a pod spec cannot say, because it differs from one attempt to the next. */
 function additions({ config, sandboxConfig }: pb.CreateContainerRequest): pb.CreateContainerRequest | undefined {
-  // With no script ahead of the marker, the command is for the model.
-  if (config === undefined || config.command.length <= 2 || config.command.at(-2) !== WORKLOAD_MARKER) return undefined;
+  if (config === undefined || !isActed(config.command)) return undefined;
   const attempt = config.metadata?.attempt ?? 0;
   const logs = sandboxConfig?.logDirectory ?? '';
   return pb.CreateContainerRequest.create({
     config: {
       envs: [{ key: ATTEMPT_VARIABLE, value: String(attempt) }],
-      mounts: logs === '' ? [] : [{ containerPath: LIFE_FOLDER, hostPath: `${logs}/.podrace` }],
+      mounts:
+        logs === ''
+          ? []
+          : [{ containerPath: LIFE_FOLDER, hostPath: lifeFolderOnHost(logs, config.metadata?.name ?? '') }],
       workingDir: workloadOfCommand(config.command, attempt).startFails === true ? IMPOSSIBLE_FOLDER : '/',
     },
   });

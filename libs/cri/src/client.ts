@@ -6,6 +6,7 @@ import type { Method } from './channel';
 import * as fromWire from './from-wire';
 import * as pb from './generated/cri';
 import { OWNED, OWNER_LABEL, POD_UID_LABEL } from './labels';
+import { forgetLife, makeLogFolders } from './log-folders';
 import * as toWire from './to-wire';
 import { wallEpochUs, WallTime } from './wall-time';
 
@@ -133,7 +134,9 @@ export class CriClient implements Runtime {
     },
     RunPodSandbox: async ({ config }, by) => {
       const request = { config: toWire.sandboxConfig(config, this.options.logRoot) };
-      return { id: (await this.send(methods.runPodSandbox, request, by)).podSandboxId };
+      const { podSandboxId: id } = await this.send(methods.runPodSandbox, request, by);
+      if (config.attempt === 0) forgetLife(request.config.logDirectory);
+      return { id };
     },
     StopPodSandbox: ({ id }, by) => this.send(methods.stopPodSandbox, { podSandboxId: id }, by).then(nothing),
     RemovePodSandbox: ({ id }, by) => this.send(methods.removePodSandbox, { podSandboxId: id }, by).then(nothing),
@@ -154,6 +157,7 @@ export class CriClient implements Runtime {
         config: toWire.containerConfig(config, sandbox),
         sandboxConfig: toWire.sandboxConfig(sandbox, this.options.logRoot),
       };
+      makeLogFolders(request);
       try {
         return { id: (await this.send(CAST_CREATE, request, by)).containerId };
       } catch (error) {

@@ -6,3 +6,5 @@ export * from './endpoint';
 export * from './labels';
 export * from './server';
 export * from './wall-time';
+export * from './containerd-events';
+export { unixTarget } from './channel';

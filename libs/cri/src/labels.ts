@@ -35,3 +35,8 @@ export function podLogDirectory(logRoot: string, { name, namespace, uid }: PodId
 export function containerLogPath(container: string, attempt: number): string {
   return `${segment(container)}/${attempt}.log`;
 }
+
+/** What a staged container's instances share. No container's name begins with a dot. */
+export function lifeFolderOnHost(podLogs: string, container: string): string {
+  return join(podLogs, `.${segment(container)}`);
+}

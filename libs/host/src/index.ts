@@ -3,3 +3,7 @@ export * from './real-clock';
 export * from './tools/catalogue';
 export * from './tools/find';
 export * from './tools/root';
+export * from './run-folder';
+export * from './containerd/containerd';
+export * from './containerd/image';
+export * from './containerd/namespaces';

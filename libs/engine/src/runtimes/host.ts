@@ -7,7 +7,7 @@ export interface RuntimeOptions {
   /** A busybox that a `unix://` runtime has or can pull. */
   image?: string;
   realImages?: boolean;
-  /** A folder of pod logs that the adapter and a `unix://` runtime both see. Default: a private one. */
+  /** A folder that the adapter and a `unix://` runtime both see, for pod logs. Default: the temporary folder. */
   logRoot?: string;
   /** Gives up the wait for the runtime, and for images. */
   signal?: AbortSignal;
@@ -57,8 +57,8 @@ export interface RuntimeHost {
 
   /**
    * Starts a program beside the runtime. For `containerd` that is inside its namespaces, where the network, /run,
-   * /var/lib, /var/log and the cgroup tree are private, and it ends with `close`. The child is then a wrapper that leads
-   * a process group: signal the program with `process.kill(-child.pid, signal)`, which works for every runtime.
+   * /var/lib, /var/log and the cgroup tree are private, and it ends with `close`. `child.kill` signals the program,
+   * and `exit` follows the program's own, though `child.pid` is then a wrapper's. The child leads a process group.
    */
   spawn(program: string, args: readonly string[], options?: SpawnOptions): ChildProcess;
 

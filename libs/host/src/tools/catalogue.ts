@@ -62,3 +62,8 @@ export function toolOf(name: ToolName): Tool {
 
 /** What `--runtime containerd` needs, besides root. */
 export const CONTAINERD_TOOLS = ['containerd', 'runc', 'cni', 'busybox'] as const satisfies readonly ToolName[];
+
+/** This machine's processor, as Go programs, Debian and images name it. */
+export function goArchitecture(): string {
+  return process.arch === 'x64' ? 'amd64' : process.arch;
+}

@@ -1,0 +1,3 @@
+export type * from './host';
+export * from './open';
+export * from './spec';

@@ -1,0 +1,50 @@
+import { unixTarget } from '@podrace/cri';
+import { Containerd, makeRunFolder } from '@podrace/host';
+import { CallError, InputError, NoVerdictError } from '@podrace/protocol';
+import { statSync } from 'node:fs';
+import { PrivateContainerd } from './containerd';
+import { ExternalRuntime } from './external';
+import type { RuntimeHost, RuntimeOptions } from './host';
+import { parseRuntime } from './spec';
+
+function checkSocket(socket: string): void {
+  unixTarget(socket);
+  try {
+    if (statSync(socket).isSocket()) return;
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new InputError(`--runtime: ${socket} ${code === 'EACCES' ? 'may not be read' : 'does not exist'}.`);
+  }
+  throw new InputError(`--runtime: ${socket} is not a socket.`);
+}
+
+async function prepared(runtime: PrivateContainerd | ExternalRuntime): Promise<RuntimeHost> {
+  try {
+    await runtime.prepare();
+    return runtime;
+  } catch (error) {
+    await runtime.close();
+    throw error instanceof CallError
+      ? new NoVerdictError(`The runtime at ${runtime.socket} failed: ${error.message}`)
+      : error;
+  }
+}
+
+async function open(text: string, options: RuntimeOptions): Promise<RuntimeHost> {
+  const spec = parseRuntime(text);
+  if (spec.kind === 'model') throw new NoVerdictError('The model cannot be served yet.');
+  if (spec.kind === 'unix') {
+    checkSocket(spec.socket);
+    return prepared(new ExternalRuntime(spec.socket, makeRunFolder(options.logRoot), options));
+  }
+  return prepared(new PrivateContainerd(await Containerd.open({ signal: options.signal }), options));
+}
+
+/** `spec` is `model`, `containerd` or `unix://PATH`. If it throws, it has left nothing behind. */
+export async function openRuntime(spec: string, options: RuntimeOptions = {}): Promise<RuntimeHost> {
+  try {
+    return await open(spec, options);
+  } catch (error) {
+    throw options.signal?.aborted === true ? new NoVerdictError('Interrupted while the runtime started.') : error;
+  }
+}

@@ -1,0 +1,162 @@
+import { ContainerdEvents } from '@podrace/cri';
+import type { CriClient, TaskEvent } from '@podrace/cri';
+import { asCallError, MILLISECOND, SECOND } from '@podrace/protocol';
+import type { CallError, Clock, RuntimeContainer, Sandbox } from '@podrace/protocol';
+import { Ledger } from './ledger';
+import type { RuntimePorts } from './host';
+
+/** How late a record may be. A start that failed makes no event, and is found by the next listing. */
+export const TRUTH_LAG_US = 500 * MILLISECOND;
+const LISTING_PERIOD_MS = { withEvents: 250, alone: 50 };
+const CALL_LIMIT_US = 10 * SECOND;
+
+export interface WitnessOptions {
+  client: CriClient;
+  /** The runtime's socket, if it is containerd. */
+  containerd: string | undefined;
+  /** A listing was answered, or was not. */
+  heard(failure: CallError | undefined): void;
+}
+
+/**
+ * Watches a real runtime where no fault reaches: through containerd's task events if it has them, and through listings
+ * and the times in each status, which also make up for what an outage hid. It never opens CRI's event stream, since
+ * containerd would share the kubelet's events out between the two.
+ */
+export class Witness {
+  private readonly ledger: Ledger;
+  private readonly clock: Clock;
+  private readonly events: ContainerdEvents | undefined;
+  private unsubscribe: (() => void) | undefined;
+  private hasEvents: boolean;
+  /** containerd announces a container before CRI lists it, so only one that was listed is gone when it is not. */
+  private readonly listed = new Set<string>();
+  private queue = Promise.resolve();
+  private timer: NodeJS.Timeout | undefined;
+  private closed = false;
+
+  constructor(
+    { clock, node, emit }: RuntimePorts,
+    private readonly options: WitnessOptions,
+  ) {
+    this.clock = clock;
+    this.ledger = new Ledger(node, (record) => this.closed || emit(record));
+    const { containerd, client } = options;
+    this.events = containerd === undefined ? undefined : new ContainerdEvents(containerd, client.time);
+    this.hasEvents = this.events !== undefined;
+  }
+
+  /** Looks now, and from then on. */
+  look(): Promise<void> {
+    return this.enqueue(async () => {
+      clearTimeout(this.timer);
+      try {
+        await this.listen();
+        await this.list();
+        if (!this.closed) this.options.heard(undefined);
+      } catch (error) {
+        if (!this.closed) this.options.heard(asCallError(error));
+      }
+      const periodMs = LISTING_PERIOD_MS[this.hasEvents ? 'withEvents' : 'alone'];
+      if (!this.closed) this.timer = setTimeout(() => void this.look(), periodMs);
+    });
+  }
+
+  reboot(): Promise<void> {
+    const atUs = this.clock.nowUs();
+    return this.enqueue(() => this.ledger.reboot(atUs));
+  }
+
+  close(): void {
+    this.closed = true;
+    clearTimeout(this.timer);
+    this.unsubscribe?.();
+    this.events?.close();
+  }
+
+  private enqueue(work: () => Promise<void> | void): Promise<void> {
+    return (this.queue = this.queue.then(() => (this.closed ? undefined : work())));
+  }
+
+  private async listen(): Promise<void> {
+    if (!this.hasEvents || this.unsubscribe !== undefined) return;
+    this.unsubscribe = this.events?.subscribe({
+      event: (event) => this.hear(event),
+      end: ({ code }) => {
+        this.unsubscribe = undefined;
+        this.hasEvents = code !== 'UNIMPLEMENTED';
+      },
+    });
+    // A subscription is never acknowledged, but a call sent after it on the same connection is.
+    await this.events?.identify('');
+  }
+
+  private hear({ id, state, atUs, exitCode }: TaskEvent): void {
+    // Asked for at once: by its turn in the queue the container may be gone.
+    const identity = this.ledger.has(id) || state === 'removed' ? undefined : this.events?.identify(id);
+    void this.enqueue(async () => {
+      const known = await identity;
+      if (known !== undefined) this.ledger.learn(id, known);
+      this.ledger.reach(id, state, atUs, exitCode === undefined ? {} : { exitCode });
+    });
+  }
+
+  private async list(): Promise<void> {
+    const { client } = this.options;
+    const deadlineUs = this.clock.nowUs() + CALL_LIMIT_US;
+    const { items: sandboxes } = await client.call('ListPodSandbox', {}, deadlineUs);
+    const { items: containers } = await client.call('ListContainers', {}, deadlineUs);
+    for (const sandbox of sandboxes) {
+      this.ledger.learn(sandbox.id, { ...sandbox, sandbox: true, owned: true });
+      this.ledger.reach(sandbox.id, 'created', sandbox.createdAtUs);
+      if (sandbox.ready) this.ledger.reach(sandbox.id, 'running', sandbox.createdAtUs);
+    }
+    await Promise.all(containers.map((container) => this.examine(container, deadlineUs)));
+    this.noteEndings(sandboxes, containers);
+  }
+
+  private async examine(container: RuntimeContainer, deadlineUs: number): Promise<void> {
+    const { ledger } = this;
+    const { id, state, createdAtUs } = container;
+    ledger.learn(id, { ...container, sandbox: false });
+    ledger.reach(id, 'created', createdAtUs);
+    const known = ledger.stateOf(id);
+    const isAhead =
+      state === 'exited' ? known === 'created' || known === 'running' : state === 'running' && known === 'created';
+    if (!isAhead) return;
+    try {
+      const { startedAtUs, finishedAtUs, exitCode, reason } = await this.options.client.call(
+        'ContainerStatus',
+        { id },
+        deadlineUs,
+      );
+      const started = startedAtUs !== undefined && reason !== 'StartError';
+      if (started) ledger.reach(id, 'running', startedAtUs);
+      if (exitCode === undefined) return;
+      ledger.reach(
+        id,
+        'exited',
+        finishedAtUs ?? this.clock.nowUs(),
+        started ? { exitCode } : { exitCode, why: 'it failed to start' },
+      );
+    } catch (error) {
+      if (asCallError(error).code !== 'NOT_FOUND') throw error;
+    }
+  }
+
+  /** CRI has no times for these, so they are stamped as they are seen. */
+  private noteEndings(sandboxes: readonly Sandbox[], containers: readonly RuntimeContainer[]): void {
+    const { ledger, listed } = this;
+    const nowUs = this.clock.nowUs();
+    const present = new Set([...sandboxes, ...containers].map(({ id }) => id));
+    for (const id of present) listed.add(id);
+    // Newest first, so that containers go before their sandbox.
+    for (const id of ledger.ids().reverse()) {
+      if (present.has(id)) continue;
+      if (listed.delete(id)) ledger.reach(id, 'removed', nowUs);
+      if (ledger.stateOf(id) === 'removed') ledger.forget(id);
+    }
+    for (const { id, ready } of sandboxes)
+      if (!ready && ledger.stateOf(id) === 'running') ledger.reach(id, 'exited', nowUs);
+  }
+}
