@@ -9,7 +9,7 @@ import { withValidAuthority } from './authority';
 import { Call, serveCall } from './call';
 import { EventStream } from './event-stream';
 import { Exchange } from './exchange';
-import { exactHeaders } from './grpc';
+import { decodeFrame, exactHeaders, framed } from './grpc';
 import { ignore, Link, SESSION_OPTIONS } from './link';
 import { listenPrivately } from './listen';
 import { Names } from './names';
@@ -28,6 +28,8 @@ export interface CriProxyOptions {
   sink?: TraceSink;
   /** Whether the gate holds any fault or moment. Default: always. */
   armed?(): boolean;
+  /** Changes a request on its way, while the proxy is watching. The kubelet engine passes `castRequest`. */
+  rewrite?(method: string, message: Uint8Array): Uint8Array;
 }
 
 /** Forwards HTTP/2 streams between two Unix sockets, and takes those that are CRI through the fault gate. */
@@ -107,12 +109,21 @@ export class CriProxy {
       const { about, id, purpose } = tap.names.readRequest(method, body);
       const begin = (subject: About): void => {
         if (exchange.over) return;
-        new Call(tap, exchange, `cri.call.${method}`, subject, purpose).request(body, serveCall(tap, method));
+        new Call(tap, exchange, `cri.call.${method}`, subject, purpose).request(
+          this.rewritten(method, body),
+          serveCall(tap, method),
+        );
       };
       const known = id === undefined || id === '' ? (about ?? {}) : tap.names.known(id);
       if (known !== undefined) begin(known);
       else void tap.names.lookUp(id ?? '', exchange.link, service).then(begin);
     });
+  }
+
+  private rewritten(method: string, frame: Buffer): Buffer {
+    const { options } = this;
+    const message = options.rewrite && decodeFrame({ decode: (bytes) => options.rewrite?.(method, bytes) }, frame);
+    return message === undefined ? frame : framed(message);
   }
 
   /** A runtime says nothing until its first event, so the open is answered here, and the stream begins after that. */

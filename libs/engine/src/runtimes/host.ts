@@ -43,7 +43,7 @@ export interface RuntimeHost {
   readonly socket: string;
   /** Private, short enough for sockets, the same inside the namespaces, and removed by `close`. */
   readonly folder: string;
-  /** Undefined under `--real-images`. Under a real kubelet, its requests must pass through `castRequest`. */
+  /** Undefined under `--real-images`. Under a real kubelet, give the proxy `rewrite: castRequest`. */
   readonly actor: Actor | undefined;
   /** How late a `truth` record may be. */
   readonly truthLagUs: number;
