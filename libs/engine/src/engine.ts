@@ -12,6 +12,8 @@ export interface EngineOptions {
   nats?: string;
   /** A kubelet binary. */
   kubelet?: string;
+  /** A folder in which to keep each real kubelet's log. */
+  kubeletLogs?: string;
   /** A busybox image that a `unix://` runtime can pull. */
   image?: string;
   /** Run the manifests' own images and commands. Only the command line may set this. */

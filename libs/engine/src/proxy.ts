@@ -3,13 +3,14 @@ import { CueCounter, cuesOfFault, FaultGate, faultId, isMessageMoment } from '@p
 import { RealClock } from '@podrace/host';
 import { InputError, keyedRandom } from '@podrace/protocol';
 import type { Fault, Moment, TraceSink } from '@podrace/protocol';
-import { proxyRefusal } from './proxy-refusal';
+import { proxyProblems } from '@podrace/scenario';
 
 export interface ProxyOptions {
   /** The socket to listen on, as `PATH` or `unix://PATH`. Only its owner can open it. */
   listen: string;
   /** The runtime's socket. It need not be up yet. */
   upstream: string;
+  /** As `parseFault` and `parseFaultsFile` return them. */
   faults?: readonly Fault[];
   /** The kubelet's node name, which it appends to a static pod's name. Default: the host's name. */
   node?: string;
@@ -65,8 +66,9 @@ export async function startProxy(options: ProxyOptions): Promise<RunningProxy> {
     return all.map((entry) => ({ ...entry }));
   };
   const setFaults = (wanted: readonly Fault[]): void => {
-    const refusal = proxyRefusal({ steps: [], faults: [...wanted] });
-    if (refusal !== undefined) throw new InputError(`The proxy cannot apply these faults: ${refusal}.`);
+    wanted.forEach((fault, index) => {
+      for (const { message } of proxyProblems(fault)) throw new InputError(`faults[${index}]: ${message}`);
+    });
     faults();
     const unwanted = new Set(current);
     current = wanted.map((fault) => {

@@ -1,4 +1,5 @@
 export { containersOf, podsOfSteps } from './cast';
+export { proxyProblems } from './check/fault';
 export { checkScenario } from './check/scenario';
 export { unsupportedBy } from './check/support';
 export * from './customise';

@@ -1,10 +1,10 @@
 import { CONFIG_SOURCE_ANNOTATION, EVENT_TYPES, keyOfKubeletName, purposeOfCommand } from '@podrace/protocol';
 import type { About, ExecPurpose } from '@podrace/protocol';
 import * as pb from '../generated/cri';
+import { POD_UID_LABEL } from '../labels';
 import { decodeFrame, framed } from './grpc';
 import type { Link } from './link';
 
-const POD_UID_LABEL = 'io.kubernetes.pod.uid';
 /** Far more than a node holds. An id that was forgotten is looked up again. */
 const MOST_REMEMBERED = 20_000;
 const LOOKUP_TIMEOUT_MS = 2000;

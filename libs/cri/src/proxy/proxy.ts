@@ -28,8 +28,8 @@ export interface CriProxyOptions {
   sink?: TraceSink;
   /** Whether the gate holds any fault or moment. Default: always. */
   armed?(): boolean;
-  /** Changes a request on its way, while the proxy is watching. The kubelet engine passes `castRequest`. */
-  rewrite?(method: string, message: Uint8Array): Uint8Array;
+  /** Changes a request's encoded message on its way to the runtime. Only `--engine kubelet` does. */
+  rewrite?: (method: string, request: Uint8Array) => Uint8Array;
 }
 
 /** Forwards HTTP/2 streams between two Unix sockets, and takes those that are CRI through the fault gate. */
@@ -109,10 +109,8 @@ export class CriProxy {
       const { about, id, purpose } = tap.names.readRequest(method, body);
       const begin = (subject: About): void => {
         if (exchange.over) return;
-        new Call(tap, exchange, `cri.call.${method}`, subject, purpose).request(
-          this.rewritten(method, body),
-          serveCall(tap, method),
-        );
+        const call = new Call(tap, exchange, `cri.call.${method}`, subject, purpose);
+        call.request(this.rewritten(method, body), serveCall(tap, method));
       };
       const known = id === undefined || id === '' ? (about ?? {}) : tap.names.known(id);
       if (known !== undefined) begin(known);
@@ -121,9 +119,9 @@ export class CriProxy {
   }
 
   private rewritten(method: string, frame: Buffer): Buffer {
-    const { options } = this;
-    const message = options.rewrite && decodeFrame({ decode: (bytes) => options.rewrite?.(method, bytes) }, frame);
-    return message === undefined ? frame : framed(message);
+    const { rewrite } = this.options;
+    if (rewrite === undefined) return frame;
+    return decodeFrame({ decode: (message) => framed(rewrite(method, message)) }, frame) ?? frame;
   }
 
   /** A runtime says nothing until its first event, so the open is answered here, and the stream begins after that. */
