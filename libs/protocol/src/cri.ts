@@ -147,14 +147,21 @@ export interface ContainerEvent {
 }
 
 export interface EventListener {
-  event(event: ContainerEvent): void;
+  /** `cause` is the truth record of the change, from a runtime in the same process. */
+  event(event: ContainerEvent, cause?: string): void;
   /** Called once, however the stream ends, unless the subscriber closed it. */
   end(failure: CallFailure): void;
 }
 
 /** A container runtime: the model, or a gRPC client. Failures are `CallError`s. */
 export interface Runtime {
-  call<M extends CriMethod>(method: M, request: CriRequest<M>, deadlineUs?: number): Promise<CriReply<M>>;
+  /** `cause` lets a runtime in the same process link its truth records to the call. */
+  call<M extends CriMethod>(
+    method: M,
+    request: CriRequest<M>,
+    deadlineUs?: number,
+    cause?: string,
+  ): Promise<CriReply<M>>;
   /** `GetContainerEvents`. Returns the function that closes the stream. */
   subscribe(listener: EventListener): () => void;
 }

@@ -23,6 +23,7 @@ export interface KubeletConfig {
   /** The `EventedPLEG` feature gate. */
   eventedGate: boolean;
   hashesWholeSpec: boolean;
+  attemptsFromLogs: boolean;
   switches: Switches;
   runtimeRequestTimeoutUs: number;
   syncFrequencyUs: number;
@@ -39,6 +40,7 @@ export function kubeletConfig(choice: KubeletChoice, apiSource: boolean, node = 
     node,
     eventedGate: choice.pleg === 'evented',
     hashesWholeSpec: release.hashesWholeSpec,
+    attemptsFromLogs: release.attemptsFromLogs,
     switches: { ...release.switches, ...choice.switches },
     runtimeRequestTimeoutUs: choice.config.runtimeRequestTimeoutUs ?? 2 * MINUTE,
     syncFrequencyUs: choice.config.syncFrequencyUs ?? MINUTE,

@@ -8,6 +8,8 @@ export interface Release {
   sidecars: boolean;
   /** Whether a container's hash covers its whole spec, or only its name and image. */
   hashesWholeSpec: boolean;
+  /** Whether a container with no instance left takes its attempt number from its log files. */
+  attemptsFromLogs: boolean;
   switches: Switches;
 }
 
@@ -19,6 +21,7 @@ const OLDEST: Release = {
   eventedPleg: false,
   sidecars: false,
   hashesWholeSpec: true,
+  attemptsFromLogs: false,
   switches: {
     // Before 1.22 a separate killer stopped pods and housekeeping retried it; these three come closest to that.
     'same-uid-restart': 'on',
@@ -52,7 +55,13 @@ const OLDEST: Release = {
 /** Each release, as what changed since the one before it. */
 const HISTORY: readonly (readonly [string, Change])[] = [
   ['1.21.2', { switches: { 'static-pod-gate': 'legacy', 'init-skip-if-main-running': 'on' } }],
-  ['1.22.0', { switches: { 'static-pod-gate': 'none', 'same-uid-restart': 'off', 'orphan-worker-drive': 'off' } }],
+  [
+    '1.22.0',
+    {
+      attemptsFromLogs: true,
+      switches: { 'static-pod-gate': 'none', 'same-uid-restart': 'off', 'orphan-worker-drive': 'off' },
+    },
+  ],
   ['1.22.4', { switches: { 'same-uid-restart': 'on' } }],
   ['1.23.4', { switches: { 'static-pod-gate': 'queue' } }],
   ['1.23.5', { switches: { 'static-pod-gate': 'queue-skip', 'stop-ignores-not-found': 'on' } }],

@@ -1,0 +1,105 @@
+import { CallError } from '@podrace/protocol';
+import type { ContainerStatus, SandboxStatus, Workload } from '@podrace/protocol';
+
+export interface ModelSandbox {
+  /** What the runtime reports. It is replaced, never changed, so that replies can share it. */
+  status: SandboxStatus;
+  /** The pod's key. */
+  pod: string;
+  /** Whether its pause process really runs. */
+  alive: boolean;
+  containers: ModelContainer[];
+}
+
+export interface ModelContainer {
+  status: ContainerStatus & { sandboxId: string };
+  sandbox: ModelSandbox;
+  workload: Workload;
+  /** What is really so. The reported state lags behind an exit. */
+  process: 'none' | 'starting' | 'running' | 'exited';
+  /** Called once the runtime has noticed the exit. */
+  onReaped: (() => void)[];
+  execs: number;
+}
+
+/** containerd's sandbox and container stores, with their name indexes. */
+export class Store {
+  readonly sandboxes = new Map<string, ModelSandbox>();
+  readonly containers = new Map<string, ModelContainer>();
+  private readonly byUid = new Map<string, ModelSandbox[]>();
+  private readonly names = new Set<string>();
+  private lastId = 0;
+
+  /** Ids count up, which keeps traces short and easy to read. */
+  newId(prefix: string): string {
+    return prefix + ++this.lastId;
+  }
+
+  reserve(kind: 'sandbox' | 'container', name: string): void {
+    if (this.names.has(name))
+      throw new CallError('UNKNOWN', `failed to reserve ${kind} name "${name}": name is reserved`);
+    this.names.add(name);
+  }
+
+  release(name: string): void {
+    this.names.delete(name);
+  }
+
+  sandboxesOf(uid: string | undefined): Iterable<ModelSandbox> {
+    return uid === undefined ? this.sandboxes.values() : (this.byUid.get(uid) ?? []);
+  }
+
+  containersOf(uid: string | undefined): Iterable<ModelContainer> {
+    return uid === undefined ? this.containers.values() : (this.byUid.get(uid) ?? []).flatMap((s) => s.containers);
+  }
+
+  sandbox(id: string): ModelSandbox {
+    return this.sandboxes.get(id) ?? notFound('sandbox', id);
+  }
+
+  container(id: string): ModelContainer {
+    return this.containers.get(id) ?? notFound('container', id);
+  }
+
+  addSandbox(sandbox: ModelSandbox): void {
+    const { id, uid } = sandbox.status;
+    this.sandboxes.set(id, sandbox);
+    this.byUid.set(uid, [...(this.byUid.get(uid) ?? []), sandbox]);
+  }
+
+  addContainer(container: ModelContainer): void {
+    this.containers.set(container.status.id, container);
+    container.sandbox.containers.push(container);
+  }
+
+  /** False if it was already gone. */
+  deleteSandbox(sandbox: ModelSandbox): boolean {
+    const { id, uid, attempt } = sandbox.status;
+    if (!this.sandboxes.delete(id)) return false;
+    const others = (this.byUid.get(uid) ?? []).filter((other) => other !== sandbox);
+    if (others.length === 0) this.byUid.delete(uid);
+    else this.byUid.set(uid, others);
+    this.release(sandboxName(uid, attempt));
+    return true;
+  }
+
+  deleteContainer(container: ModelContainer): boolean {
+    const { id, name, uid, attempt } = container.status;
+    if (!this.containers.delete(id)) return false;
+    container.sandbox.containers = container.sandbox.containers.filter((other) => other !== container);
+    this.release(containerName(name, uid, attempt));
+    return true;
+  }
+}
+
+export function sandboxName(uid: string, attempt: number): string {
+  return `${uid}_${attempt}`;
+}
+
+export function containerName(name: string, uid: string, attempt: number): string {
+  return `${name}_${uid}_${attempt}`;
+}
+
+function notFound(kind: string, id: string): never {
+  throw new CallError('NOT_FOUND', `an error occurred when try to find ${kind} "${id}": not found`);
+}
