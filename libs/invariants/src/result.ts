@@ -63,6 +63,8 @@ export interface RunResult {
   pleg: PlegMode;
   seed: number;
   verdict: Verdict;
+  /** Why the run stopped before its time, if it did. */
+  failure?: string;
   /** Why there is no verdict or, beside a violation, what else went wrong with the run. */
   doubts: string[];
   invariants: Partial<Record<InvariantName, InvariantState>>;

@@ -120,6 +120,16 @@ export function shortPodName(key: string): string {
   return key.startsWith('default/') ? key.slice('default/'.length) : key;
 }
 
+export function splitPodKey(key: string): { namespace: string; name: string } {
+  const slash = key.indexOf('/');
+  return { namespace: slash < 0 ? 'default' : key.slice(0, slash), name: key.slice(slash + 1) };
+}
+
+/** `app#1`, or with no container `sandbox#0`. */
+export function instanceName(container: string | undefined, attempt: number | undefined): string {
+  return `${container ?? 'sandbox'}${attempt === undefined ? '' : `#${attempt}`}`;
+}
+
 export type PodPhase = 'Pending' | 'Running' | 'Succeeded' | 'Failed';
 
 export function isTerminalPhase(phase: PodPhase | undefined): boolean {

@@ -1,1 +1,3 @@
-export {};
+export * from './event-loop';
+export * from './simulate';
+export { HOP_US } from './simulated-node';

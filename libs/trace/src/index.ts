@@ -1,3 +1,4 @@
+export * from './end';
 export * from './hash';
 export * from './header';
 export * from './lines';

@@ -1,0 +1,67 @@
+import { formatDuration, roughDuration, SECOND, shortPodName } from '@podrace/protocol';
+import { Bound } from '../invariant';
+import type { Check, Court, Invariant } from '../invariant';
+import type { Life, PodState } from '../world';
+
+function remains(pod: PodState): { kind: string; what: string } {
+  const [running] = pod.running();
+  if (running !== undefined) return { kind: 'still-running', what: `${running.container} is still running` };
+  if (pod.hasWorker) return { kind: 'worker-unfinished', what: 'its worker has not finished' };
+  return { kind: 'sandbox-running', what: 'its sandbox is still running' };
+}
+
+/** Gives each deleted life a bound. With `pausesForStop`, the time that its containers take to stop does not count. */
+function deletionBound(court: Court, limitUs: (life: Life) => number, limit: string, pausesForStop: boolean): Check {
+  const { clock } = court;
+  const bounds = new Map<Life, Bound>();
+  const isPaused = (pod: PodState): boolean => pausesForStop && pod.isBusy;
+  return {
+    leaving(pod, life) {
+      const { atUs = clock.nowUs(), id: record } = life.deletion ?? {};
+      const bound = new Bound(clock, Math.max(0, atUs + limitUs(life) - clock.nowUs()), () => {
+        bounds.delete(life);
+        const { kind, what } = remains(pod);
+        const message = `${roughDuration(clock.nowUs() - atUs)} after the pod's deletion, ${what} (the limit is ${limit})`;
+        court.violated({ kind, message, pod, record });
+      });
+      bounds.set(life, bound.run(!isPaused(pod)));
+      court.exercised();
+    },
+    observe(_record, pod) {
+      if (pod !== undefined) for (const life of pod.leaving) bounds.get(life)?.run(!isPaused(pod));
+    },
+    ended(_pod, life) {
+      bounds.get(life)?.run(false);
+      bounds.delete(life);
+    },
+    pending() {
+      const [life] = bounds.keys();
+      return life && `${shortPodName(life.spec.pod)} is still being deleted`;
+    },
+  };
+}
+
+export const terminates: Invariant = {
+  kind: 'promise',
+  holdsWhen: 'within its grace period plus 30 s, a deleted pod has nothing running and its worker has finished',
+  needs: ['truth', 'life'],
+  withinUs: 30 * SECOND,
+  begin: (court) => {
+    const limitUs = ({ deletion }: Life): number => (deletion?.graceSeconds ?? 0) * SECOND + court.withinUs;
+    return deletionBound(court, limitUs, `its grace period plus ${formatDuration(court.withinUs)}`, false);
+  },
+};
+
+export const promptDeletion: Invariant = {
+  kind: 'expectation',
+  holdsWhen: 'deletion takes at most 5 s longer than the containers take to stop',
+  needs: ['truth', 'life', 'worker'],
+  withinUs: 5 * SECOND,
+  begin: (court) =>
+    deletionBound(
+      court,
+      () => court.withinUs,
+      `${formatDuration(court.withinUs)} plus the time it takes to stop`,
+      true,
+    ),
+};

@@ -1,0 +1,24 @@
+import type { InvariantName } from '@podrace/scenario';
+import type { Invariant } from '../invariant';
+import { converges } from './converges';
+import { promptDeletion, terminates } from './deletion';
+import { initOnce, initOrder, singleInstance, staticExclusive } from './instances';
+import { cacheHonest, noProbeWhileStopping, plegLive, promptSync } from './workers';
+
+export const INVARIANTS: Readonly<Record<InvariantName, Invariant>> = {
+  'single-instance': singleInstance,
+  'init-order': initOrder,
+  'init-once': initOnce,
+  'static-exclusive': staticExclusive,
+  converges,
+  terminates,
+  'pleg-live': plegLive,
+  'prompt-sync': promptSync,
+  'prompt-deletion': promptDeletion,
+  'no-probe-while-stopping': noProbeWhileStopping,
+  'cache-honest': cacheHonest,
+};
+
+export const PROMISES = (Object.keys(INVARIANTS) as InvariantName[]).filter(
+  (name) => INVARIANTS[name].kind === 'promise',
+);

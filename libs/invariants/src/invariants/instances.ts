@@ -1,0 +1,126 @@
+import { instanceName, shortPodName } from '@podrace/protocol';
+import type { RecordOf, TraceRecord } from '@podrace/protocol';
+import type { Invariant } from '../invariant';
+import type { PodState } from '../world';
+
+type Start = RecordOf<'truth'> & { container: string };
+
+function isStart(record: TraceRecord): record is Start {
+  return record.kind === 'truth' && record.state === 'running' && !record.sandbox && record.container !== undefined;
+}
+
+export const singleInstance: Invariant = {
+  kind: 'promise',
+  holdsWhen: 'a life never has two running instances of one container',
+  needs: ['truth'],
+  begin: (court) => ({
+    observe(record, pod) {
+      if (pod === undefined || !isStart(record)) return;
+      court.exercised();
+      const { container, attempt, id } = record;
+      const other = pod.running(container).find((instance) => instance.id !== record.instance);
+      if (other === undefined) return;
+      const message = `${instanceName(container, attempt)} started while ${instanceName(container, other.attempt)} was running`;
+      court.violated({ kind: 'two-instances', message, pod, container, record: id });
+    },
+  }),
+};
+
+export const staticExclusive: Invariant = {
+  kind: 'promise',
+  holdsWhen: 'two lives of one static pod name never have containers running together',
+  needs: ['truth', 'life'],
+  begin: (court) => {
+    const othersOf = (pod: PodState): PodState[] =>
+      [...court.world.namesakes(pod)].filter((other) => other !== pod && other.life?.spec.source === 'file');
+    return {
+      observe(record, pod) {
+        if (pod?.life?.spec.source !== 'file') return;
+        if (record.kind === 'life' && record.change === 'added' && othersOf(pod).length > 0) court.exercised();
+        if (!isStart(record)) return;
+        const rival = othersOf(pod).flatMap((other) => other.running())[0];
+        if (rival === undefined) return;
+        const { container, id } = record;
+        const message = `${container} started while another version of ${shortPodName(record.pod)} still had ${rival.container} running`;
+        court.violated({ kind: 'two-lives', message, pod, container, record: id });
+      },
+    };
+  },
+};
+
+/** The init containers that have done their part in the pod's current sandbox. */
+class InitProgress {
+  private readonly pods = new WeakMap<PodState, { sandboxId: string; done: Set<string> }>();
+
+  /** Takes the record in, and returns what was done before it. */
+  observe(record: RecordOf<'truth'>, pod: PodState): ReadonlySet<string> {
+    const { sandboxId, container, state, exitCode } = record;
+    let progress = this.pods.get(pod);
+    if (progress?.sandboxId !== sandboxId) {
+      progress = { sandboxId, done: new Set() };
+      if (sandboxId === pod.sandbox?.id || pod.sandbox === undefined) this.pods.set(pod, progress);
+    }
+    const role = roleOf(pod, container);
+    const done = role === 'sidecar' ? state === 'running' : role === 'init' && state === 'exited' && exitCode === 0;
+    if (done && container !== undefined) progress.done.add(container);
+    return progress.done;
+  }
+}
+
+function roleOf(pod: PodState, container: string | undefined): string | undefined {
+  return pod.life?.spec.containers.find(({ name }) => name === container)?.role;
+}
+
+export const initOrder: Invariant = {
+  kind: 'promise',
+  holdsWhen: 'in each sandbox, init containers succeed and sidecars start, in order, before a regular container starts',
+  needs: ['truth', 'life'],
+  begin: (court) => {
+    const progress = new InitProgress();
+    return {
+      observe(record, pod) {
+        const plan = pod?.life?.spec.containers;
+        if (pod === undefined || plan === undefined || record.kind !== 'truth' || plan[0]?.role === 'regular') return;
+        const done = progress.observe(record, pod);
+        if (!isStart(record)) return;
+        const { container, id } = record;
+        const position = plan.findIndex(({ name }) => name === container);
+        const earlier = plan.slice(0, Math.max(position, 0)).filter(({ role }) => role !== 'regular');
+        if (earlier.length > 0) court.exercised();
+        const skipped = earlier.find(({ name }) => !done.has(name));
+        if (skipped === undefined) return;
+        const what =
+          skipped.role === 'init'
+            ? `init container ${skipped.name} had succeeded`
+            : `sidecar ${skipped.name} had started`;
+        court.violated({
+          kind: 'out-of-order',
+          message: `${container} started before ${what} in this sandbox`,
+          pod,
+          container,
+          record: id,
+        });
+      },
+    };
+  },
+};
+
+export const initOnce: Invariant = {
+  kind: 'promise',
+  holdsWhen: 'a plain init container that succeeded is not started again in the same sandbox',
+  needs: ['truth', 'life'],
+  begin: (court) => {
+    const progress = new InitProgress();
+    return {
+      observe(record, pod) {
+        if (pod === undefined || record.kind !== 'truth' || roleOf(pod, record.container) !== 'init') return;
+        const { container = '', id } = record;
+        if (!progress.observe(record, pod).has(container)) return;
+        court.exercised();
+        if (!isStart(record)) return;
+        const message = `init container ${container} started again in the sandbox where it had succeeded`;
+        court.violated({ kind: 'ran-again', message, pod, container, record: id });
+      },
+    };
+  },
+};

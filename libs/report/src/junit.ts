@@ -1,0 +1,38 @@
+import { printable } from './paint';
+
+export interface JunitCase {
+  suite: string;
+  name: string;
+  seconds: number;
+  /** `error` is a run with no verdict. */
+  outcome: 'passed' | 'failure' | 'error' | 'skipped';
+  message?: string;
+  /** The story, for a case that did not pass. */
+  detail?: string;
+}
+
+function escape(text: string): string {
+  const lines = text.split('\n').map(printable).join('\n');
+  return lines.replace(/[<>&"\uFFFE\uFFFF]/g, (mark) => (mark < '\uFFFE' ? `&#${mark.charCodeAt(0)};` : '?'));
+}
+
+function counts(cases: readonly JunitCase[]): string {
+  const count = (outcome: JunitCase['outcome']): number => cases.filter((one) => one.outcome === outcome).length;
+  const seconds = cases.reduce((sum, one) => sum + one.seconds, 0).toFixed(3);
+  return `tests="${cases.length}" failures="${count('failure')}" errors="${count('error')}" skipped="${count('skipped')}" time="${seconds}"`;
+}
+
+function testcase({ suite, name, seconds, outcome, message = '', detail = '' }: JunitCase): string {
+  const open = `    <testcase classname="${escape(suite)}" name="${escape(name)}" time="${seconds.toFixed(3)}"`;
+  if (outcome === 'passed') return `${open}/>`;
+  return `${open}>\n      <${outcome} message="${escape(message)}">${escape(detail)}</${outcome}>\n    </testcase>`;
+}
+
+export function junitXml(cases: readonly JunitCase[]): string {
+  const suites = [...new Set(cases.map(({ suite }) => suite))].flatMap((suite) => {
+    const own = cases.filter((one) => one.suite === suite);
+    return [`  <testsuite name="${escape(suite)}" ${counts(own)}>`, ...own.map(testcase), '  </testsuite>'];
+  });
+  const lines = ['<?xml version="1.0" encoding="UTF-8"?>', `<testsuites name="podrace" ${counts(cases)}>`, ...suites];
+  return `${[...lines, '</testsuites>'].join('\n')}\n`;
+}

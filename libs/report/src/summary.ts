@@ -1,0 +1,77 @@
+import { violatedInvariants } from '@podrace/invariants';
+import type { PodResult, RunResult } from '@podrace/invariants';
+import { MILLISECOND, roughDuration, shortPodName } from '@podrace/protocol';
+import type { TraceHeader } from '@podrace/trace';
+import { printable } from './paint';
+import type { Paint } from './paint';
+
+const MAX_PODS_SHOWN = 5;
+
+export function headline({ scenario, engine, runtime, seed }: TraceHeader, { approximate }: RunResult): string {
+  const { release, pleg, switches } = scenario.kubelet;
+  const where = {
+    sim: 'simulated',
+    bus: `on the bus, runtime ${runtime}`,
+    kubelet: `a real kubelet on ${runtime}`,
+    log: 'from a log',
+  }[engine];
+  const set = Object.entries(switches).map(([name, value]) => `, ${name}=${value}`);
+  return printable(
+    `${scenario.name}: kubelet ${release}${approximate ? ' (approximate)' : ''}, ${pleg} PLEG${set.join('')}; ${where}, seed ${seed}`,
+  );
+}
+
+function count(n: number, one: string, many = `${one}s`): string {
+  return `${n} ${n === 1 ? one : many}`;
+}
+
+function describePod({ name, namespace, status, lives, sandboxes, deletionMs, containers }: PodResult): string {
+  const gone = deletionMs === null ? undefined : `gone ${roughDuration(deletionMs * MILLISECOND)} after its deletion`;
+  const facts = [
+    lives === 1 && gone !== undefined ? gone : (status ?? 'no status'),
+    ...(lives > 1 ? [count(lives, 'life', 'lives')] : []),
+    count(sandboxes, 'sandbox', 'sandboxes'),
+    ...containers.map((container) => `${container.name}: ${container.created} created, ${container.running} running`),
+  ];
+  return printable(`${shortPodName(`${namespace}/${name}`)}: ${facts.join('; ')}`);
+}
+
+/** How the pods ended up, those with a violation first. */
+export function podSummary({ pods, violations }: RunResult): string[] {
+  const troubled = new Set(violations.map(({ namespace, pod }) => `${namespace}/${pod}`));
+  const rank = ({ namespace, name }: PodResult): number => (troubled.has(`${namespace}/${name}`) ? 0 : 1);
+  const shown = pods.toSorted((a, b) => rank(a) - rank(b)).slice(0, MAX_PODS_SHOWN);
+  const more = pods.length - shown.length;
+  return [...shown.map(describePod), ...(more > 0 ? [`and ${count(more, 'more pod')}`] : [])];
+}
+
+/** `violated single-instance`, `held` or `inconclusive`. */
+export function shortVerdict(result: RunResult): string {
+  return result.verdict === 'violated' ? `violated ${violatedInvariants(result).join(', ')}` : result.verdict;
+}
+
+export function verdictLines(result: RunResult, paint: Paint): string[] {
+  const { verdict, invariants, doubts, faults } = result;
+  const inState = (wanted: string): string =>
+    Object.entries(invariants)
+      .flatMap(([name, state]) => (state === wanted ? [name] : []))
+      .join(', ');
+  const first = {
+    violated: paint.red(`VIOLATED: ${inState('violated')}`),
+    held: paint.green(`HELD: ${inState('held')}`),
+    inconclusive: paint.yellow('NO VERDICT'),
+  }[verdict];
+  const others = [...(verdict === 'held' ? [] : ['held']), 'not-exercised', 'not-observed']
+    .filter((state) => inState(state) !== '')
+    .map((state) => paint.dim(`  ${state.replace('-', ' ')}: ${inState(state)}`));
+  const notes = [
+    ...doubts,
+    ...faults.flatMap(({ id, on, realistic }) =>
+      realistic ? [] : `fault ${id} (on ${on}) is lab-only: a real node cannot do this`,
+    ),
+    ...faults.flatMap(({ id, expired }) =>
+      expired === undefined ? [] : `fault ${id} reached its atMost ${count(expired, 'time')}`,
+    ),
+  ];
+  return [paint.bold(first), ...notes.map((note) => `  ${printable(note)}`), ...others];
+}
