@@ -1,1 +1,3 @@
-export {};
+export * from './parser';
+export type { LineCounts, LogSource } from './source';
+export * from './topics';

@@ -168,6 +168,11 @@ export interface NodeBody extends About {
 export interface LogBody extends About {
   kind: 'log';
   message: string;
+  /** What kind of line it is, in words that do not vary between releases, and the one value that it carries. */
+  topic?: string;
+  value?: string;
+  /** The runtime's id for the sandbox or container that it concerns. */
+  instance?: string;
 }
 
 /** The last record. A trace without one was cut short. */
@@ -201,6 +206,8 @@ export interface RecordHead {
   causes: readonly RecordId[];
   /** For a record made from a log, the line it came from. */
   line?: number;
+  /** That line's file, when the trace was made from several. */
+  file?: string;
 }
 
 export type TraceRecord = RecordHead & RecordBody;

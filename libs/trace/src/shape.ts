@@ -96,7 +96,7 @@ const BODIES: Record<RecordBody['kind'], Record<string, Check>> = {
   },
   pleg: { event: text, detail: someText },
   node: { part: text, up: flag, detail: someText },
-  log: { message: text },
+  log: { message: text, topic: someText, value: someText, instance: someText },
   end: { failure: someText },
 };
 
@@ -110,6 +110,7 @@ const HEAD = {
   container: someText,
   attempt: someNumber,
   line: someNumber,
+  file: someText,
 };
 
 const RECORDS = new Map(Object.entries(BODIES).map(([kind, body]) => [kind, object({ ...HEAD, ...body })]));

@@ -1,0 +1,66 @@
+import { GRPC_CODES } from '@podrace/protocol';
+import type { GrpcCode } from '@podrace/protocol';
+import { detach } from '../syntax/fields';
+import type { PodRef } from './fact';
+
+/*
+ * Names and ids, cut out of the many ways in which releases write them. Nothing else of a line is ever kept: spec dumps
+ * hold environment values, and errors may hold a hook's output.
+ */
+
+export function capture(pattern: RegExp, text: string | undefined): string | undefined {
+  const found = text === undefined ? undefined : pattern.exec(text)?.[1];
+  return found === undefined ? undefined : detach(found);
+}
+
+export function captureNumber(pattern: RegExp, text: string | undefined): number | undefined {
+  const found = text === undefined ? undefined : pattern.exec(text)?.[1];
+  return found === undefined ? undefined : Number(found);
+}
+
+/** Matches one field of a dump: `"Key":"value"`, `Key:"value"`, `Key: value` or `Key:value`. */
+export function field(key: string, value = String.raw`[\w.-]{1,253}`): RegExp {
+  return new RegExp(String.raw`\b${key}\\?"?: ?\\?"?(${value})`);
+}
+
+const WORD = /^<?([\w.-]{1,253})/;
+const POD = /^<?([\w.-]{1,253}(?:\/[\w.-]{1,253})?)/;
+const ID = /(?::\/\/|\bID\\?"?: ?\\?"?|^\{\w+ )([\w-]{1,128})/;
+const INTEGER = /^(-?\d{1,9})\b/;
+const CODE = /code = (\w{1,30})/;
+/** Before structured logging: `name_namespace(uid)`. */
+const OLD_POD = /(?<![\w.-])([a-z0-9.-]{1,253})_([a-z0-9-]{1,63})\(([\w-]{0,64})\)/;
+
+export function word(text: string | undefined): string | undefined {
+  return capture(WORD, text);
+}
+
+export function integer(text: string | undefined): number | undefined {
+  return captureNumber(INTEGER, text);
+}
+
+/** A bare id, `containerd://id`, or a `{Type, ID}` in any notation. */
+export function instanceId(text: string | undefined): string | undefined {
+  return capture(ID, text) ?? word(text);
+}
+
+export function oldPod(text: string): PodRef {
+  const [, name, namespace, uid] = OLD_POD.exec(text) ?? [];
+  return name === undefined ? {} : { pod: detach(`${namespace}/${name}`), uid: word(uid) };
+}
+
+export function podName(text: string | undefined): string | undefined {
+  const name = capture(POD, text);
+  return name === undefined || name.includes('/') ? name : (oldPod(text ?? '').pod ?? `default/${name}`);
+}
+
+export function podList(text = ''): PodRef[] {
+  const pods = text.split(/[\s,;"[\]\\]+/).map((item) => (item.includes('(') ? oldPod(item) : { pod: podName(item) }));
+  return pods.filter(({ pod }) => pod !== undefined);
+}
+
+export function grpcCode(error = ''): GrpcCode | undefined {
+  const name = CODE.exec(error)?.[1]?.toUpperCase().replace('CANCELED', 'CANCELLED');
+  const code = GRPC_CODES.find((known) => known.replace('_', '') === name);
+  return code ?? (error.includes('deadline exceeded') ? 'DEADLINE_EXCEEDED' : undefined);
+}

@@ -1,0 +1,185 @@
+import type { Fact, PodStatement, StatementOf } from '../facts/fact';
+import { Decisions } from './decisions';
+import { Instances } from './instances';
+import type { Life } from './life';
+import { Lives } from './lives';
+import type { PodNames } from './names';
+import { NodeState } from './node';
+import type { Outbox } from './outbox';
+import { Probes } from './probes';
+import { Reports } from './reports';
+import { Truth } from './truth';
+import { Workers } from './workers';
+
+function instanceOf(says: PodStatement): string | undefined {
+  if (says.type === 'sighting') return says.sighting.sandboxId ?? says.sighting.id;
+  return 'id' in says ? says.id : undefined;
+}
+
+/** Turns facts, in time order, into trace records. */
+export class Interpreter {
+  readonly lives: Lives;
+  readonly node: NodeState;
+  private readonly instances: Instances;
+  private readonly workers: Workers;
+  private readonly decisions: Decisions;
+  private readonly reports: Reports;
+  private readonly probes: Probes;
+
+  constructor(
+    private readonly outbox: Outbox,
+    private readonly names: PodNames,
+  ) {
+    this.lives = new Lives(outbox, (fact) => this.learn(fact));
+    this.node = new NodeState(outbox, this.lives);
+    this.instances = new Instances(this.lives, new Truth(outbox));
+    this.workers = new Workers(outbox, this.lives, this.instances);
+    this.decisions = new Decisions(outbox, this.instances);
+    this.reports = new Reports(outbox, this.instances);
+    this.probes = new Probes(outbox);
+  }
+
+  accept(fact: Fact): void {
+    const { says } = fact;
+    this.node.process(fact);
+    this.node.seen.add(says.type === 'sighting' ? `${says.by}-sighting` : says.type);
+    this.learn(fact);
+    this.outbox.advance(fact.atUs);
+    this.lives.forget(fact.atUs);
+  }
+
+  /** Takes a fact in without moving time on. */
+  learn(fact: Fact): void {
+    const { says } = fact;
+    switch (says.type) {
+      case 'routine':
+        return;
+      case 'sync-loop':
+      case 'housekeeping':
+        return this.node.loop(fact);
+      case 'boot':
+        return this.node.boot(fact);
+      case 'evented':
+        return void (this.node.evented = true);
+      case 'version':
+        return void (this.node.release = says.name);
+      case 'node-name':
+        return this.names.hintNode(says.name);
+      case 'manifest':
+        return this.names.hintManifest(says.name);
+      case 'pleg':
+        return this.node.pleg(says, fact);
+      case 'config':
+        this.node.loop(fact);
+        return says.pods.forEach((pod) => this.lives.configure(says.op, says.source, pod, fact));
+      case 'call-failed':
+        return this.workers.callFailed(says, fact);
+      default: {
+        if (says.type === 'event') this.node.evented = true;
+        if (says.type === 'sighting' && says.by === 'sync-loop') this.node.loop(fact);
+        const life = this.lives.find(fact, instanceOf(says));
+        if (life !== undefined) this.aboutLife(life, says, fact);
+      }
+    }
+  }
+
+  private aboutLife(life: Life, says: PodStatement, fact: Fact): void {
+    switch (says.type) {
+      case 'mention':
+      case 'first-sync':
+        return;
+      case 'deleted':
+        return this.lives.delete(life, fact);
+      case 'grace':
+        return void (life.graceSeconds = says.seconds);
+      case 'restart-requested':
+        return this.outbox.note(life, fact, {
+          topic: 'wanted-again',
+          value: 'noted',
+          message: 'notes that this UID is to be restarted',
+        });
+      case 'ignored':
+        return this.outbox.note(life, fact, {
+          topic: 'ignored',
+          message: 'ignores an update: the worker has finished',
+        });
+      case 'still-terminating':
+        this.lives.delete(life, fact);
+        return this.outbox.note(life, fact, { topic: 'still-terminating', message: 'is still terminating' });
+      case 'blocked':
+        return void this.workers.write(life, fact, 'blocked');
+      case 'never-started':
+        return this.workers.finish(life, fact, 'never-started');
+      case 'finished':
+        return this.workers.finish(life, fact);
+      case 'stopped':
+        return life.instances.forEach((instance) => this.instances.end(life, instance, fact));
+      case 'wait':
+        return this.workers.wait(life, says, fact);
+      case 'enter':
+        return this.workers.enter(life, says, fact);
+      case 'exit':
+        return this.workers.exit(life, says, fact);
+      case 'done':
+        return life.instances.forEach((instance) => this.instances.confirm(life, instance));
+      case 'sync-failed':
+        return this.workers.syncFailed(life, says, fact);
+      case 'phase':
+      case 'status':
+        return this.reports.status(life, says, fact);
+      case 'sighting':
+        return this.reports.sighting(life, says, fact);
+      case 'event':
+        return this.reports.event(life, says, fact);
+      case 'no-sandbox':
+        return this.decisions.noSandbox(life, fact);
+      case 'actions':
+        return this.decisions.actions(life, says, fact);
+      case 'shall-start':
+        return this.decisions.announceStart(life, says.container, fact);
+      case 'create':
+        return this.decisions.create(life, says, fact);
+      case 'back-off':
+        return this.decisions.backOff(life, says.container, fact);
+      case 'unwanted':
+        return this.decisions.unwanted(life, says.container, says.reason, fact);
+      case 'init-status':
+        return this.decisions.initStatus(life, says, fact);
+      case 'init-done':
+        return this.decisions.initDone(life, says.container);
+      case 'init-started': {
+        life.learnRole(says.container, 'init');
+        this.instances.returned(life, fact);
+        const instance = life.latest(says.container);
+        return instance && this.instances.confirm(life, instance);
+      }
+      case 'kill':
+      case 'hook':
+        return this.stopping(life, says, fact);
+      case 'probe-run':
+        return this.probes.run(life, says.container, fact);
+      case 'probe':
+        return this.probes.result(life, says, fact);
+    }
+  }
+
+  private stopping(life: Life, says: StatementOf<'kill' | 'hook'>, fact: Fact): void {
+    const { id } = says;
+    const instance =
+      id === undefined ? undefined : this.instances.identify(life, { id, container: says.container }, fact);
+    const container = says.container ?? instance?.container;
+    if (says.type === 'hook') return this.probes.hook(life, says.event, container, fact);
+    if (life.deleted) life.graceSeconds ??= says.graceSeconds;
+    if (instance !== undefined) this.instances.kill(life, instance, says.graceSeconds ?? Infinity, fact);
+    // Its decision is already in the trace, with the reason.
+    if (container !== undefined && life.killing.has(container) && !life.deleted) return;
+    const reason = life.deleted || life.turn?.work === 'terminating' ? 'terminating' : 'unwanted';
+    this.outbox.pod(life, fact, () => ({
+      kind: 'decision',
+      action: 'kill',
+      reason,
+      container,
+      attempt: instance?.attempt,
+    }));
+  }
+}

@@ -1,0 +1,34 @@
+import { keyOfKubeletName } from '@podrace/protocol';
+
+const MAX_HINTS = 64;
+
+/** Takes the node's name off a static pod's, when the log shows what that name is. */
+export class PodNames {
+  private readonly nodes = new Set<string>();
+  private readonly manifests = new Set<string>();
+
+  constructor(private readonly node?: string) {}
+
+  hintNode(name: string): void {
+    // A journal's host name may have a domain that the node's name lacks.
+    if (this.nodes.size < MAX_HINTS) this.nodes.add(name.toLowerCase()).add(name.toLowerCase().split('.')[0] ?? '');
+  }
+
+  /** A manifest is usually named after its pod, as kubeadm's are. */
+  hintManifest(stem: string): void {
+    if (this.manifests.size < MAX_HINTS && stem !== '') this.manifests.add(stem);
+  }
+
+  keyOf(logged: string, isStatic: boolean): string {
+    const [namespace = '', name = ''] = logged.split('/');
+    const node = isStatic ? (this.node ?? this.nodeOf(name)) : undefined;
+    return node === undefined ? logged : keyOfKubeletName(namespace, name, true, node);
+  }
+
+  private nodeOf(name: string): string | undefined {
+    const longest = (names: Set<string>, fits: (item: string) => boolean): string | undefined =>
+      [...names].filter(fits).sort((a, b) => b.length - a.length)[0];
+    const stem = longest(this.manifests, (item) => name.startsWith(`${item}-`));
+    return longest(this.nodes, (item) => name.endsWith(`-${item}`)) ?? (stem && name.slice(stem.length + 1));
+  }
+}

@@ -1,0 +1,70 @@
+import { MINUTE } from '@podrace/protocol';
+import type { Fact, Mark, StatementOf } from '../facts/fact';
+import type { Lives } from './lives';
+import type { Outbox } from './outbox';
+
+/** A new process id and the start-up line are one restart if they come this close together. */
+const START_UP_US = MINUTE;
+
+/** The kubelet as a whole: its restarts, its release and its PLEG. */
+export class NodeState {
+  release?: string;
+  /** The event stream was in use at some time. */
+  evented = false;
+  /** The kinds of statement seen, which tell how verbose the log is. */
+  readonly seen = new Set<string>();
+  /** A process id came back after another's, which one kubelet cannot do. */
+  interleaved = false;
+
+  private processId?: number;
+  private earlierProcessId?: number;
+  private restartedUs = -Infinity;
+  private looping = false;
+  private healthy = true;
+
+  constructor(
+    private readonly outbox: Outbox,
+    private readonly lives: Lives,
+  ) {}
+
+  process(fact: Fact): void {
+    const { processId } = fact;
+    if (processId === undefined || processId === this.processId) return;
+    if (processId === this.earlierProcessId) this.interleaved = true;
+    else if (this.processId !== undefined) this.restart(fact);
+    [this.earlierProcessId, this.processId] = [this.processId, processId];
+  }
+
+  /** In a container, or in JSON, the process id does not tell. */
+  boot(mark: Mark): void {
+    if (this.looping && mark.atUs - this.restartedUs > START_UP_US) this.restart(mark);
+    this.restartedUs = -Infinity;
+  }
+
+  /** The sync loop handles nothing while the PLEG is unhealthy. */
+  loop(mark: Mark): void {
+    this.looping = true;
+    if (!this.healthy) this.outbox.node(mark, { kind: 'pleg', event: 'healthy' });
+    this.healthy = true;
+  }
+
+  pleg({ event, detail }: StatementOf<'pleg'>, mark: Mark): void {
+    if (event === 'unhealthy') {
+      if (!this.healthy) return;
+      this.healthy = false;
+    }
+    if (event === 'fallback' || event === 'stream-failed') this.evented = true;
+    this.outbox.node(mark, { kind: 'pleg', event, detail, mode: event === 'fallback' ? 'generic' : undefined });
+  }
+
+  private restart(mark: Mark): void {
+    this.restartedUs = mark.atUs;
+    this.outbox.node(mark, { kind: 'node', part: 'kubelet', up: false });
+    this.outbox.node(mark, { kind: 'node', part: 'kubelet', up: true });
+    for (const life of this.lives.all()) {
+      life.waitUs = life.turn = life.phase = life.hookUs = undefined;
+      life.pod.reportUs = life.pod.earlierReportUs = -Infinity;
+      for (const instance of life.instances) instance.open = false;
+    }
+  }
+}

@@ -1,0 +1,101 @@
+import { MILLISECOND, roughDuration } from '@podrace/protocol';
+import type { EventType } from '@podrace/protocol';
+import type { Mark, Sighting, StatementOf } from '../facts/fact';
+import { zoneShiftUs } from '../syntax/calendar';
+import type { Instances } from './instances';
+import type { Instance, Life } from './life';
+import type { Note, Outbox } from './outbox';
+
+const STATE_AFTER: Record<EventType, Sighting['state']> = {
+  created: 'created',
+  started: 'running',
+  stopped: 'exited',
+  deleted: 'removed',
+};
+
+function label(instance: Instance): string {
+  if (instance.sandbox === true) return 'the sandbox';
+  if (instance.container === undefined) return instance.id?.slice(0, 12) ?? 'a container';
+  return instance.attempt === undefined ? instance.container : `${instance.container}#${instance.attempt}`;
+}
+
+/** What the kubelet hears from the runtime, and what it publishes. */
+export class Reports {
+  constructor(
+    private readonly outbox: Outbox,
+    private readonly instances: Instances,
+  ) {}
+
+  sighting(life: Life, { sighting, by, wanted }: StatementOf<'sighting'>, mark: Mark): void {
+    const instance = this.instances.see(life, sighting, by, mark);
+    const { state } = sighting;
+    if (by === 'runtime' && state === 'created' && life.born) life.pod.counted = true;
+    if (by !== 'sync-loop' || (state !== 'running' && state !== 'exited')) return;
+    this.heard(life, instance, mark, () =>
+      state === 'running'
+        ? { topic: 'started', message: `ContainerStarted for ${label(instance)}` }
+        : { topic: 'died', message: `ContainerDied for ${label(instance)}` },
+    );
+    // The pod manager has this UID though it was removed, and the name has been added since.
+    if (wanted === true && life.deleted && life.isStatic && life.pod.lives.at(-1)?.uid === undefined) {
+      this.outbox.note(life, mark, { topic: 'wanted-again', message: 'the removed UID is wanted again' });
+    }
+  }
+
+  event(life: Life, { event, id, sentUs, sightings }: StatementOf<'event'>, mark: Mark): void {
+    const shiftUs = sentUs === undefined ? 0 : zoneShiftUs(sentUs, mark.atUs);
+    const asOfUs = sentUs === undefined ? -Infinity : Math.min(sentUs + shiftUs, mark.atUs);
+    for (const sighting of sightings) this.instances.see(life, sighting, 'stream', mark, shiftUs, asOfUs);
+    const instance = this.instances.see(life, { id, state: STATE_AFTER[event] }, 'stream', mark, shiftUs, -Infinity);
+    if (event === 'started') instance.heardStartUs ??= mark.atUs;
+    if (life.born && sightings.length > 1) life.pod.counted = true;
+    const lateUs = sentUs === undefined ? 0 : mark.atUs - asOfUs;
+    this.heard(life, instance, mark, () => {
+      const late = lateUs >= MILLISECOND ? `, ${roughDuration(lateUs)} after it was sent` : '';
+      return {
+        topic: 'event',
+        type: event,
+        value: String(lateUs),
+        message: `receives "${event}" for ${label(instance)}${late}`,
+      };
+    });
+  }
+
+  status(life: Life, says: StatementOf<'phase' | 'status'>, mark: Mark): void {
+    const { phase } = says;
+    if (phase !== undefined && phase !== life.phase) {
+      life.phase = phase;
+      this.outbox.note(life, mark, { topic: 'phase', value: phase, message: `publishes phase ${phase}` });
+    }
+    if (!('containers' in says)) return;
+    const running = says.containers.some(({ init, state }) => !init && state === 'running');
+    for (const { container, init, id, state, restartCount } of says.containers) {
+      life.learnRole(container, init ? 'init' : 'regular');
+      if (restartCount !== undefined) life.pod.setRestartCount(container, restartCount);
+      if (id !== undefined && life.byId(id) !== undefined) this.instances.identify(life, { id, container }, mark);
+      if (init && running && state === 'waiting' && id === undefined) {
+        const message = `publishes ${container} as waiting`;
+        this.outbox.note(life, mark, { topic: 'init-missing', value: 'published', container, message });
+      }
+    }
+  }
+
+  private heard(life: Life, instance: Instance, mark: Mark, note: () => Note): void {
+    this.outbox.pod(life, mark, () => {
+      const { topic, type, value, message } = note();
+      const { container, attempt } = instance;
+      const sandbox = container === undefined ? instance.sandbox : false;
+      return {
+        kind: 'log',
+        topic,
+        type,
+        value,
+        message,
+        container,
+        attempt,
+        sandbox,
+        instance: instance.shownId ?? instance.id,
+      };
+    });
+  }
+}

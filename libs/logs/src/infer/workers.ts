@@ -1,0 +1,109 @@
+import { SECOND } from '@podrace/protocol';
+import type { WorkerBody } from '@podrace/protocol';
+import type { Mark, StatementOf, SyncFailure } from '../facts/fact';
+import type { Instances } from './instances';
+import type { Life } from './life';
+import type { Lives } from './lives';
+import type { Note, Outbox } from './outbox';
+
+/** A sync's error follows the failed call's own line once its other containers have been tried. */
+const FAILED_CALL_US = 5 * SECOND;
+/** The reasons that leave an instance behind, never started. */
+const AFTER_CREATION = new Set(['RunContainerError', 'PreStartHookError']);
+
+/** The pod workers' turns, and how they fail. */
+export class Workers {
+  private failedStart?: { id: string; atUs: number };
+
+  constructor(
+    private readonly outbox: Outbox,
+    private readonly lives: Lives,
+    private readonly instances: Instances,
+  ) {}
+
+  write(life: Life, mark: Mark, event: WorkerBody['event'], work?: WorkerBody['work']): WorkerBody {
+    const body: WorkerBody = { kind: 'worker', event, uid: '', work, waitedUs: undefined, detail: undefined };
+    this.outbox.pod(life, mark, () => body);
+    return body;
+  }
+
+  wait(life: Life, { work }: StatementOf<'wait'>, mark: Mark): void {
+    life.waitUs = mark.atUs;
+    life.lastExit = undefined;
+    this.write(life, mark, 'wait', work);
+  }
+
+  enter(life: Life, { work }: StatementOf<'enter'>, mark: Mark): void {
+    this.write(life, mark, 'enter', work).waitedUs = life.waitUs === undefined ? undefined : mark.atUs - life.waitUs;
+    life.waitUs = life.lastExit = undefined;
+    life.turn = { work, enterUs: mark.atUs, exited: false };
+    for (const announced of [life.starting, life.killing, life.initStates]) if (announced.size > 0) announced.clear();
+  }
+
+  exit(life: Life, { work }: StatementOf<'exit'>, mark: Mark): void {
+    life.waitUs = undefined;
+    if (life.turn !== undefined) life.turn.exited = true;
+    this.instances.returned(life, mark);
+    life.lastExit = this.write(life, mark, 'exit', work);
+  }
+
+  finish(life: Life, mark: Mark, reason?: string): void {
+    if (life.finished) return;
+    life.finished = true;
+    for (const instance of life.instances) this.instances.end(life, instance, mark);
+    this.write(life, mark, 'finished').detail = reason;
+  }
+
+  syncFailed(life: Life, { failures, code }: StatementOf<'sync-failed'>, mark: Mark): void {
+    const detail = failures.map(({ reason }) => reason).join(', ') || (code ?? 'an error');
+    if (life.lastExit !== undefined) life.lastExit.detail = detail;
+    else if (life.waitUs !== undefined) this.write(life, mark, 'abandon').detail = detail;
+    life.waitUs = life.lastExit = undefined;
+    this.instances.returned(life, mark);
+    if (failures.length === 0)
+      this.outbox.note(life, mark, { topic: 'sync-failed', message: `the sync failed with ${detail}` });
+    for (const failure of failures) {
+      const why = code === undefined ? failure.reason : `${failure.reason} (${code})`;
+      if (failure.action === 'StartContainer') this.startFailed(life, failure, why, mark);
+      else {
+        const topic = failure.action.startsWith('Kill') ? 'stop-failed' : 'sync-failed';
+        this.outbox.note(life, mark, { topic, value: failure.reason, message: `${failure.action} failed: ${why}` });
+      }
+    }
+  }
+
+  callFailed({ method, id, code }: StatementOf<'call-failed'>, mark: Mark): void {
+    if (method === 'StartContainer' && id !== undefined) this.failedStart = { id, atUs: mark.atUs };
+    // Asking after something that has just been removed is routine.
+    if (code === 'NOT_FOUND') return;
+    const life = id === undefined ? undefined : this.lives.ownerOf(id);
+    const note: Note = {
+      topic: 'call-failed',
+      value: method,
+      instance: id,
+      message: `${method} failed: ${code ?? 'UNKNOWN'}`,
+    };
+    if (life === undefined) this.outbox.node(mark, { kind: 'log', ...note });
+    else this.outbox.note(life, mark, note);
+  }
+
+  private startFailed(life: Life, { target: container, reason }: SyncFailure, why: string, mark: Mark): void {
+    life.learnRole(container, 'regular');
+    const exists = AFTER_CREATION.has(reason);
+    const call =
+      exists && mark.atUs - (this.failedStart?.atUs ?? -Infinity) < FAILED_CALL_US ? this.failedStart : undefined;
+    const id = call !== undefined && (this.lives.ownerOf(call.id) ?? life) === life ? call.id : undefined;
+    if (id !== undefined) this.failedStart = undefined;
+    // Back-off comes before anything is asked of the runtime, and a failed hook after the start.
+    const asked = reason !== 'CrashLoopBackOff' && reason !== 'PostStartHookError';
+    const instance = asked ? this.instances.fail(life, container, exists, id, mark) : undefined;
+    this.outbox.pod(life, mark, () => ({
+      kind: 'log',
+      topic: exists ? 'start-failed' : 'sync-failed',
+      container,
+      instance: instance?.shownId ?? instance?.id,
+      value: reason,
+      message: `could not start ${container}: ${why}`,
+    }));
+  }
+}

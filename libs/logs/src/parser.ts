@@ -1,0 +1,141 @@
+import type { TraceSink } from '@podrace/protocol';
+import type { Fact } from './facts/fact';
+import { Interpreter } from './infer/interpreter';
+import type { LoggedPod } from './infer/life';
+import { PodNames } from './infer/names';
+import { Outbox } from './infer/outbox';
+import { LogSource } from './source';
+import type { LineCounts } from './source';
+import { Calendar } from './syntax/calendar';
+import { TimeQueue } from './time-queue';
+
+/** How many lifecycle lines a line may be out of place by, and still be put in order. */
+export const REORDER_LINES = 10_000;
+
+export interface ParserOptions {
+  /** The trace's time zero, in microseconds since 1970, for a kubelet that logs in UTC. Default: the log's first line. */
+  epochUs?: number;
+  /** The year of the first line, which klog leaves out. Default: the epoch's. Only leap days depend on it. */
+  year?: number;
+  /** The node's name, which a static pod's ends in. Default: worked out from the log, where it shows. */
+  node?: string;
+  /**
+   * False for the whole log of a running kubelet. It leaves out the records that are only inferred (`life`, `truth`),
+   * and writes the others as their lines are pushed. Otherwise a record waits for the lines that may explain it.
+   */
+  inferred?: boolean;
+  /** For the records' ids, when one trace takes several parsers' records. Default 1. */
+  incarnation?: number;
+  /** Which times to read, on the log's own clock, given that of its first line. */
+  window?: (firstUs: number) => { sinceUs: number; untilUs: number };
+}
+
+/** What the log as a whole showed, beside its records. */
+export interface LogOverview {
+  lines: LineCounts;
+  /** On the log's own clock: the trace's time zero. */
+  zeroUs: number;
+  /** In the trace's time: the last line that told anything. Absent if none did. */
+  endUs?: number;
+  release?: string;
+  evented: boolean;
+  /** The kinds of statement that its lines made. */
+  seen: ReadonlySet<string>;
+  interleaved: boolean;
+  /** Lines too far out of order to be put right. */
+  misplaced: number;
+  pods: readonly LoggedPod[];
+}
+
+/**
+ * Kubelet log text in, trace records out, in time order and in bounded memory. It writes no `end` record.
+ *
+ *     const parser = new LogParser(emit, { inferred: false, epochUs, node });
+ *     kubelet.stderr.on('data', (text) => parser.push(text)).on('end', () => parser.end());
+ */
+export class LogParser {
+  private readonly calendar: Calendar;
+  private readonly outbox: Outbox;
+  private readonly interpreter: Interpreter;
+  private readonly facts = new TimeQueue<Fact>();
+  private readonly sources: LogSource[] = [];
+  private window?: { sinceUs: number; untilUs: number };
+  private last?: Fact;
+  private misplaced = 0;
+
+  constructor(
+    sink: TraceSink,
+    private readonly options: ParserOptions = {},
+  ) {
+    const { epochUs, year, node, inferred = true, incarnation = 1 } = options;
+    this.calendar = new Calendar(
+      year ?? (epochUs === undefined ? undefined : new Date(epochUs / 1000).getUTCFullYear()),
+      epochUs,
+    );
+    const names = new PodNames(node);
+    this.outbox = new Outbox(sink, names, inferred, incarnation);
+    this.interpreter = new Interpreter(this.outbox, names);
+  }
+
+  /** One of several files. Feed the one whose `latestUs` is earliest, and they merge by time. */
+  source(file?: string): LogSource {
+    const source = new LogSource(this.calendar, (fact) => this.enqueue(fact), file);
+    this.sources.push(source);
+    return source;
+  }
+
+  /** The next piece of the only file, of any size. */
+  push(text: string): void {
+    const source = this.sources[0] ?? this.source();
+    source.push(text);
+    if (!this.outbox.inferred) source.settle();
+  }
+
+  end(): LogOverview {
+    const lines: LineCounts = { read: 0, understood: 0, entries: 0 };
+    for (const source of this.sources) {
+      source.end();
+      for (const count of ['read', 'understood', 'entries'] as const) lines[count] += source.counts[count];
+    }
+    this.drain(0);
+    this.outbox.advance(Infinity);
+    const { zeroUs } = this.outbox;
+    const { release, evented, seen, interleaved } = this.interpreter.node;
+    const pods = [...this.interpreter.lives.pods.values()];
+    const endUs = this.last && this.last.atUs - zeroUs;
+    return { lines, zeroUs, endUs, release, evented, seen, interleaved, misplaced: this.misplaced, pods };
+  }
+
+  private enqueue(fact: Fact): void {
+    this.facts.add(fact);
+    this.drain(this.outbox.inferred ? REORDER_LINES : 0);
+  }
+
+  private drain(keep: number): void {
+    for (let fact; (fact = this.facts.take(-Infinity, keep)) !== undefined;) {
+      const { sinceUs, untilUs } = (this.window ??= this.begin(fact));
+      const { type } = fact.says;
+      const isName = type === 'node-name' || type === 'manifest' || type === 'version';
+      if (fact.atUs >= sinceUs && fact.atUs <= untilUs) this.accept(fact);
+      else if (isName) this.interpreter.learn(fact);
+    }
+  }
+
+  private begin(first: Fact): { sinceUs: number; untilUs: number } {
+    const firstUs = Math.min(first.atUs, ...this.sources.map((source) => source.firstUs ?? Infinity));
+    this.outbox.zeroUs = this.options.epochUs ?? firstUs;
+    return this.options.window?.(firstUs) ?? { sinceUs: -Infinity, untilUs: Infinity };
+  }
+
+  private accept(fact: Fact): void {
+    const { last } = this;
+    if (last !== undefined && fact.atUs <= last.atUs) {
+      // klog's INFO file repeats the ERROR file's lines, and excerpts overlap.
+      const same = fact.atUs === last.atUs && fact.says.type === last.says.type;
+      if (same && JSON.stringify(fact.says) === JSON.stringify(last.says)) return;
+      if (fact.atUs < last.atUs) this.misplaced++;
+      fact.atUs = last.atUs;
+    }
+    this.interpreter.accept((this.last = fact));
+  }
+}

@@ -1,0 +1,29 @@
+import type { RecordOf, TraceRecord } from '@podrace/protocol';
+
+/** The `topic` of a `log` record. */
+export type Topic =
+  /** The sync loop took a PLEG event. */
+  | 'started'
+  | 'died'
+  /** An event came off the stream. Its value is how late, in microseconds. */
+  | 'event'
+  | 'phase'
+  /** The value is the kubelet's reason, such as `CrashLoopBackOff`. */
+  | 'sync-failed'
+  | 'start-failed'
+  | 'stop-failed'
+  | 'call-failed'
+  /** Housekeeping found the worker of a deleted pod still there. */
+  | 'still-terminating'
+  /** The UID of a deleted pod is wanted again. */
+  | 'wanted-again'
+  /** An update came for a worker that has finished. */
+  | 'ignored'
+  /** The kubelet moved on past a plain init container. */
+  | 'init-done'
+  /** The kubelet has no instance of an init container, or reports it as waiting. */
+  | 'init-missing';
+
+export function hasTopic(record: TraceRecord, topic: Topic): record is RecordOf<'log'> {
+  return record.kind === 'log' && record.topic === topic;
+}
