@@ -3,12 +3,13 @@ const MIB = 2 ** 20;
 /** Each is far above real use, and low enough that the refusal comes before a 512 MB heap is full. */
 export const LIMITS = {
   /** Of one file, and of all the manifests that one scenario or folder brings in. */
-  bytes: 16 * MIB,
-  /** Keys, values and punctuation in one YAML document. */
-  tokens: 1_000_000,
+  bytes: 8 * MIB,
+  lines: 400_000,
+  /** Keys, values and punctuation, counted like `bytes`. A line of a manifest has about three. */
+  tokens: 400_000,
   nesting: 100,
-  /** What aliases may add to one file. */
-  aliasBytes: 16 * MIB,
+  /** What aliases may add, counted likewise. */
+  aliasBytes: 8 * MIB,
   /** Applied in one run, counting copies and edits. */
   pods: 5000,
   containersPerPod: 200,
@@ -17,6 +18,13 @@ export const LIMITS = {
   /** Fixes, and variants. */
   overlays: 100,
 } as const;
+
+/** What has been read so far. Files that are held together share one. */
+export class Usage {
+  bytes = 0;
+  tokens = 0;
+  aliasBytes = 0;
+}
 
 export function mebibytes(bytes: number): string {
   return `${bytes / MIB} MiB`;

@@ -7,7 +7,12 @@ const FLOW_WIDTH_MAX = 100;
 const BLOCK_KEYS: readonly unknown[] = ['steps', 'faults', 'workloads', 'fixes', 'variants'];
 
 export function scenarioToYaml(scenario: Scenario): string {
-  const document = new Document(scenarioDocument(scenario), { aliasDuplicateObjects: false });
+  return toYaml(scenarioDocument(scenario));
+}
+
+/** Plain data, with each list or mapping on one line if it fits. */
+export function toYaml(value: unknown): string {
+  const document = new Document(value, { aliasDuplicateObjects: false });
   visit(document, (key, node, ancestors) => {
     if (!isCollection(node) || key === null) return undefined;
     const parent = ancestors.at(-1);

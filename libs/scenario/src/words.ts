@@ -3,10 +3,15 @@ import { closest, distance } from 'fastest-levenshtein';
 const QUOTED_LENGTH_MAX = 80;
 const LISTED_MAX = 16;
 
-/** A user's text inside a message: short, and with no control characters for a terminal to act on. */
+/** With no control characters for a terminal to act on. */
+export function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** A user's text inside a message. */
 export function quote(text: string): string {
   const short = text.length > QUOTED_LENGTH_MAX ? `${text.slice(0, QUOTED_LENGTH_MAX)}...` : text;
-  return JSON.stringify(short).replace(/[\x7f-\x9f]/g, (control) => `\\u00${control.charCodeAt(0).toString(16)}`);
+  return printable(JSON.stringify(short));
 }
 
 export function describeValue(value: unknown): string {

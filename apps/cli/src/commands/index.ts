@@ -2,4 +2,4 @@ import type { Command } from 'commander';
 import { proxyCommand } from './proxy';
 
 /** In the order of `--help`. A command imports what is heavy inside its action, so that the others start fast. */
-export const COMMANDS: readonly ((program: Command) => void)[] = [proxyCommand];
+export const COMMANDS: readonly ((program: Command) => void)[] = [proxyCommand, registerInit];

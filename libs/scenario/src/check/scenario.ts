@@ -54,22 +54,30 @@ function* expectationProblems({ expect, invariants }: Scenario, names: Names): G
   }
 }
 
-/** What is wrong with one run. The caller must stop at the first problem: later checks rely on earlier ones. */
-function* runProblems(scenario: Scenario): Generator<Problem> {
-  yield* podProblems(scenario.steps);
-  const names = new Names(scenario.steps);
-  const matchProblems = (match: Match | undefined, path: Path): Iterable<Problem> =>
-    names.ofMatch(match ?? {}, [...path, 'match', 'pod'], [...path, 'match', 'container']);
+function matchProblems(match: Match | undefined, names: Names, path: Path): Iterable<Problem> {
+  return names.ofMatch(match ?? {}, [...path, 'match', 'pod'], [...path, 'match', 'container']);
+}
 
-  for (const [index, step] of scenario.steps.entries()) {
+function* stepProblems(steps: readonly Step[], names: Names): Generator<Problem> {
+  for (const [index, step] of steps.entries()) {
     yield* names.ofStep(step, ['steps', index]);
     if (!isMessageMoment(step.when)) continue;
     yield* subjectProblems(step.when, ['steps', index, 'after']);
-    yield* matchProblems(step.when.match, ['steps', index, 'after']);
+    yield* matchProblems(step.when.match, names, ['steps', index, 'after']);
   }
-  for (const [index, fault] of scenario.faults.entries()) {
-    yield* under(['faults', index], faultProblems(fault));
-    for (const [{ match }, path] of selectorsOfFault(fault)) yield* matchProblems(match, ['faults', index, ...path]);
+}
+
+/** What is wrong with one run. Steps and faults that it shares with `base` have been checked already. */
+function* runProblems(scenario: Scenario, base?: Scenario): Generator<Problem> {
+  const { steps, faults } = scenario;
+  const hasOwnSteps = steps !== base?.steps;
+  if (hasOwnSteps) yield* podProblems(steps);
+  const names = new Names(steps);
+  if (hasOwnSteps) yield* stepProblems(steps, names);
+  for (const [index, fault] of faults.entries()) {
+    if (faults !== base?.faults) yield* under(['faults', index], faultProblems(fault));
+    for (const [{ match }, path] of selectorsOfFault(fault))
+      yield* matchProblems(match, names, ['faults', index, ...path]);
   }
   yield* under(['expect'], expectationProblems(scenario, names));
   const unsupported = unsupportedBy(scenario);
@@ -78,13 +86,13 @@ function* runProblems(scenario: Scenario): Generator<Problem> {
 
 function* overlayProblems(scenario: Scenario, overlay: Overlay, base: Path): Generator<Problem> {
   const applied = applyOverlay(scenario, overlay);
-  yield* under([...base, 'workloads'], workloadProblems(overlay.workloads ?? {}, podsOfSteps(applied.steps)));
-  for (const problem of runProblems(applied)) {
+  for (const problem of runProblems(applied, scenario)) {
     const isOwn = overlay[problem.path[0] as keyof Overlay] !== undefined;
     yield isOwn
       ? { ...problem, path: [...base, ...problem.path] }
       : { ...problem, message: `with the changes of ${quote(overlay.name)}: ${problem.message}` };
   }
+  yield* under([...base, 'workloads'], workloadProblems(overlay.workloads ?? {}, podsOfSteps(applied.steps)));
 }
 
 function* invariantProblems({ invariants = [] }: Scenario): Generator<Problem> {

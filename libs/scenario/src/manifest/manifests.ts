@@ -1,6 +1,6 @@
 import { InputError, podKey, shortPodName } from '@podrace/protocol';
 import type { Pod } from '@podrace/protocol';
-import { LIMITS, mebibytes } from '../limits';
+import { LIMITS, Usage } from '../limits';
 import type { Place } from '../text/place';
 import { readDocuments } from '../text/read';
 import type { Documents } from '../text/read';
@@ -29,7 +29,8 @@ const POD_PATHS = new Map<string, readonly string[]>([
 /** A custom resource may share a kind's name and nothing else. */
 const CUSTOM_GROUP = /^[^/]*\.[^/]*\//;
 
-export const TOO_MANY_PODS = `more than ${LIMITS.pods} pods, which is the limit.`;
+const FIELDS_LISTED_MAX = 40;
+const TOO_MANY_PODS = `more than ${LIMITS.pods} pods, which is the limit.`;
 
 interface Found {
   kind: string;
@@ -52,19 +53,13 @@ export class ManifestReader {
   private readonly remarks = new Set<string>();
   private readonly skipped = new Set<string>();
   private readonly unmodelled = new Set<string>();
-  private bytes = 0;
+  private readonly usage = new Usage();
 
   /** `hasWorkloads`: the user is writing a scenario, and need not be told that commands are not run. */
   constructor(private readonly hasWorkloads = false) {}
 
   objectsIn(files: readonly SourceText[]): Place[] {
-    return files.flatMap(({ name, text }) => {
-      this.bytes += text.length;
-      if (this.bytes > LIMITS.bytes) {
-        throw new InputError(`${name}: the manifests come to more than the limit of ${mebibytes(LIMITS.bytes)}.`);
-      }
-      return this.objectsOf(readDocuments(text, name));
-    });
+    return files.flatMap(({ name, text }) => this.objectsOf(readDocuments(text, name, this.usage)));
   }
 
   objectsOf({ places, repeatedKey }: Documents): Place[] {
@@ -91,6 +86,7 @@ export class ManifestReader {
 
   notes(): string[] {
     const fields = [...this.unmodelled].filter((field) => field !== COMMANDS_FIELD).sort();
+    if (fields.length > FIELDS_LISTED_MAX) fields.splice(FIELDS_LISTED_MAX, Infinity, 'and more');
     if (!this.hasWorkloads && this.unmodelled.has(COMMANDS_FIELD)) fields.push(COMMANDS_FIELD);
     return [
       ...this.remarks,

@@ -71,17 +71,15 @@ export function notADuration(value: unknown): string {
 }
 
 /** Takes numbers too, so that even inside a union a bare one is refused for its missing unit. */
-export const durationText = hinted(
-  z.custom<string | number>((value) => typeof value === 'string' || typeof value === 'number', {
-    error: (issue) => notADuration(issue.input),
-    params: { otherType: true },
-  }),
-  { type: 'string', pattern: DURATION_PATTERN },
-);
+function durationText(hint: z.core.JSONSchema.BaseSchema): z.ZodMiniType<string | number> {
+  const isScalar = (value: unknown): boolean => typeof value === 'string' || typeof value === 'number';
+  const error = (issue: z.core.$ZodRawIssue): string => notADuration(issue.input);
+  return hinted(z.custom<string | number>(isScalar, { error, params: { otherType: true } }), hint);
+}
 
 /** In microseconds. */
 export const duration = converted(
-  durationText,
+  durationText({ type: 'string', pattern: DURATION_PATTERN }),
   (value, refuse) => parseDuration(String(value)) ?? refuse(notADuration(value)),
 );
 
@@ -89,7 +87,7 @@ export const positiveDuration = converted(duration, (us, refuse) => (us > 0 ? us
 
 /** A duration, or one word in its place. */
 export function durationOr<const Word extends string>(word: Word): z.ZodMiniType<number | Word> {
-  const written = hinted(z.clone(durationText), {
+  const written = durationText({
     anyOf: [{ const: word }, { type: 'string', pattern: DURATION_PATTERN }],
   });
   return converted(written, (value, refuse) => {

@@ -1,7 +1,7 @@
 import { InputError } from '@podrace/protocol';
 import { isAlias, isScalar, isSeq } from 'yaml';
 import type { Alias, ParsedNode, YAMLMap } from 'yaml';
-import { LIMITS, mebibytes } from '../limits';
+import { LIMITS, mebibytes, Usage } from '../limits';
 import { asList, isMapping } from '../values';
 import { quote, unknownName } from '../words';
 import { Place, UNRENDERED_TEMPLATE } from './place';
@@ -52,9 +52,11 @@ function offsetOf(root: Node, path: Path, inKey: boolean): number {
 class Reader {
   repeatedKey?: string;
   private readonly anchors = new Map<string, Node>();
-  private aliasBytes = 0;
 
-  constructor(private readonly source: Source) {}
+  constructor(
+    private readonly source: Source,
+    private readonly usage: Usage,
+  ) {}
 
   read(tree: ParsedNode): Node {
     if (isAlias(tree)) return this.alias(tree);
@@ -76,8 +78,8 @@ class Reader {
   private alias({ source: name, range: [offset] }: Alias.Parsed): Node {
     const node = this.anchors.get(name);
     if (node === undefined) this.source.fail(offset, unknownName('anchor', name, [...this.anchors.keys()]));
-    this.aliasBytes += node.bytes;
-    if (this.aliasBytes > LIMITS.aliasBytes) {
+    this.usage.aliasBytes += node.bytes;
+    if (this.usage.aliasBytes > LIMITS.aliasBytes) {
       this.source.fail(offset, `aliases expand to more than ${mebibytes(LIMITS.aliasBytes)}, which is the limit.`);
     }
     return { ...node };
@@ -117,13 +119,16 @@ class Reader {
   }
 }
 
-export function readDocuments(text: string, name: string): Documents {
-  if (text.length > LIMITS.bytes) throw new InputError(`${name}: larger than the limit of ${mebibytes(LIMITS.bytes)}.`);
+export function readDocuments(text: string, name: string, usage = new Usage()): Documents {
+  usage.bytes += text.length;
+  if (usage.bytes > LIMITS.bytes) throw new InputError(`${name}: larger than the limit of ${mebibytes(LIMITS.bytes)}.`);
   const source = new Source(text, name);
-  const reader = new Reader(source);
+  const excess = source.startOfLine(LIMITS.lines + 1);
+  if (excess !== undefined) source.fail(excess, `more than ${LIMITS.lines} lines, which is the limit.`);
+  const reader = new Reader(source, usage);
   const places: Place[] = [];
   try {
-    for (const tree of syntaxTrees(source)) {
+    for (const tree of syntaxTrees(source, usage)) {
       const root = reader.read(tree);
       if (root.value === null) continue;
       places.push(new Place(root.value, (path, inKey) => source.where(offsetOf(root, path, inKey))));
@@ -131,7 +136,7 @@ export function readDocuments(text: string, name: string): Documents {
   } catch (error) {
     const action = error instanceof InputError ? TEMPLATE_ACTION.exec(source.text) : null;
     if (action === null) throw error;
-    source.fail(action.index + action[0].lastIndexOf('{{'), `${UNRENDERED_TEMPLATE}\n${(error as Error).message}`);
+    source.fail(action.index + action[0].lastIndexOf('{{'), `${UNRENDERED_TEMPLATE} (${(error as Error).message})`);
   }
   return { places, repeatedKey: reader.repeatedKey };
 }

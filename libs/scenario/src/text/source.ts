@@ -1,4 +1,5 @@
 import { InputError } from '@podrace/protocol';
+import { printable } from '../words';
 
 /** A file's text, with the name to call it by in messages. */
 export interface SourceText {
@@ -19,6 +20,14 @@ export class Source {
     this.text = plain.endsWith('\n') ? plain : `${plain}\n`;
   }
 
+  /** Where this line begins, counting from 1, if the text is that long. */
+  startOfLine(line: number): number | undefined {
+    let start = 0;
+    for (let passed = 1; passed < line && start < this.text.length; passed++)
+      start = this.text.indexOf('\n', start) + 1;
+    return start < this.text.length ? start : undefined;
+  }
+
   where(offset: number): string {
     let line = 1;
     let start = 0;
@@ -30,6 +39,6 @@ export class Source {
   }
 
   fail(offset: number, message: string): never {
-    throw new InputError(`${this.where(offset)}: ${message}`);
+    throw new InputError(`${this.where(offset)}: ${printable(message)}`);
   }
 }

@@ -1,6 +1,7 @@
-import { Composer, Lexer, Parser } from 'yaml';
-import type { CST, ParsedNode } from 'yaml';
+import { Composer, CST, Lexer, Parser } from 'yaml';
+import type { ParsedNode } from 'yaml';
 import { LIMITS } from '../limits';
+import type { Usage } from '../limits';
 import type { Source } from './source';
 
 export const TOO_DEEP = `nested more than ${LIMITS.nesting} levels deep, which is the limit.`;
@@ -27,31 +28,29 @@ function jsonStarts(text: string): number[] {
 }
 
 /** Feeds the parser by hand, to stop at a limit before the tree is built. */
-function* tokensOf(source: Source, start: number, end: number | undefined): Generator<CST.Token> {
+function* tokensOf(source: Source, usage: Usage, start: number, end: number | undefined): Generator<CST.Token> {
   const parser = new Parser();
   parser.offset = start;
-  let count = 0;
   for (const lexeme of new Lexer().lex(source.text.slice(start, end))) {
     for (const token of parser.next(lexeme)) {
       if (token.type === 'error') source.fail(token.offset, `not valid YAML or JSON: ${token.message.split(':')[0]}.`);
-      if (token.type === 'document') count = 0;
       yield token;
     }
     if (parser.stack.length > LIMITS.nesting + 2) source.fail(parser.offset, TOO_DEEP);
-    if (lexeme > ' ' && ++count > LIMITS.tokens) {
-      source.fail(parser.offset, `more than ${LIMITS.tokens} tokens in one document, which is the limit.`);
+    if (lexeme !== CST.SCALAR && lexeme.trim() !== '' && ++usage.tokens > LIMITS.tokens) {
+      source.fail(parser.offset, `more than ${LIMITS.tokens} YAML tokens, which is the limit.`);
     }
   }
   yield* parser.end();
 }
 
 /** The syntax tree of each document in YAML, KYAML or JSON. */
-export function* syntaxTrees(source: Source): Generator<ParsedNode> {
+export function* syntaxTrees(source: Source, usage: Usage): Generator<ParsedNode> {
   const starts = jsonStarts(source.text);
   for (const [index, start] of starts.entries()) {
     // The library's own check for repeated keys takes quadratic time.
     const composer = new Composer({ uniqueKeys: false, schema: 'core', resolveKnownTags: false });
-    for (const { errors, contents } of composer.compose(tokensOf(source, start, starts[index + 1]))) {
+    for (const { errors, contents } of composer.compose(tokensOf(source, usage, start, starts[index + 1]))) {
       const [error] = errors;
       if (error !== undefined) source.fail(error.pos[0], `not valid YAML or JSON: ${error.message.slice(0, 200)}.`);
       if (contents !== null) yield contents;

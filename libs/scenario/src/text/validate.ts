@@ -62,7 +62,14 @@ function flatten(issues: readonly Issue[], base: Path): Issue[] {
 
 /** The value as the schema reads it, or an `InputError` at the first thing wrong. */
 export function validate<Schema extends z.ZodMiniType>(schema: Schema, place: Place): z.output<Schema> {
-  const result = schema.safeParse(place.value, { error: explain });
+  let result;
+  try {
+    result = schema.safeParse(place.value, { error: explain });
+  } catch (error) {
+    // zod passes a list's issues as arguments, and some hundred thousand of them overflow the stack.
+    if (error instanceof RangeError) place.fail('too much is wrong in here to say what comes first.');
+    throw error;
+  }
   if (result.success) return result.data;
   const issues = flatten(result.error.issues, []);
   // A misspelt key also leaves the right one missing, and the spelling is the better thing to report.

@@ -1,0 +1,30 @@
+import { mkdirSync, readFileSync } from 'node:fs';
+import { loadScenario } from '@podrace/engine';
+import { scratch, startPodrace } from './support/cli';
+
+const { directory, path, write } = scratch();
+const manifest =
+  'kind: Pod\nmetadata: { name: web }\nspec: { containers: [{ name: app, image: nginx }], hostPID: true }\n';
+const init = (args: string[], input = '') => startPodrace(['init', ...args], { cwd: directory, input }).done;
+write('my web.yaml', manifest);
+
+test('init prints a scenario that loads from anywhere, and keeps its notes out of it', async () => {
+  const { code, stdout, stderr } = await init(['-'], manifest);
+  expect([code, stderr]).toEqual([0, 'Not modelled: hostPID.\n']);
+  expect((await loadScenario(write('printed.yaml', stdout))).steps).toEqual(
+    (await loadScenario(path('my web.yaml'))).steps,
+  );
+});
+
+test('init --out refers to the manifest and the schema, and never overwrites', async () => {
+  mkdirSync(path('races'));
+  expect((await init(['my web.yaml', '--out', 'races/late.yaml'])).code).toBe(0);
+  const text = readFileSync(path('races/late.yaml'), 'utf8');
+  expect(text).toContain('apply: ../my web.yaml');
+  expect(await loadScenario(path('races/late.yaml'))).toMatchObject({ name: 'late' });
+  const schema = decodeURI(/\$schema=(.*)/.exec(text)![1]!);
+  expect(JSON.parse(readFileSync(path(`races/${schema}`), 'utf8')).title).toBe('podrace scenario');
+
+  const again = await init(['my web.yaml', '--out', 'my web.yaml']);
+  expect([again.code, readFileSync(path('my web.yaml'), 'utf8')]).toEqual([2, manifest]);
+});
