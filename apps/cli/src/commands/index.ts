@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
+import { initCommand } from './init';
 import { proxyCommand } from './proxy';
 
 /** In the order of `--help`. A command imports what is heavy inside its action, so that the others start fast. */
-export const COMMANDS: readonly ((program: Command) => void)[] = [proxyCommand, registerInit];
+export const COMMANDS: readonly ((program: Command) => void)[] = [proxyCommand, initCommand];

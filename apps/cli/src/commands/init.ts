@@ -31,7 +31,7 @@ async function init(manifest: string, { out }: { out?: string }): Promise<void> 
   warn(`Wrote ${out}. Try it with \`podrace run\`.`);
 }
 
-export function registerInit(program: Command): void {
+export function initCommand(program: Command): void {
   program
     .command('init')
     .description('write a commented scenario for the pods of a manifest')
