@@ -59,7 +59,7 @@ export function scenarioOfPods(pods: Pod[], path: string): Scenario {
 function readOverlay(written: WrittenOverlay, place: Place, reader: StepReader): Overlay {
   return defined({
     name: written.name ?? 'control',
-    description: written.description,
+    description: written.description ?? undefined,
     references: written.references ?? undefined,
     merged: written.merged,
     kubelet: written.kubelet ?? undefined,
@@ -81,7 +81,7 @@ function readScenario(place: Place, path: string, reader: StepReader): Scenario 
     (written[key] ?? []).map((overlay, index) => readOverlay(overlay, place.at(key, index), reader));
   return defined({
     name: written.name ?? nameOfFile(path),
-    description: written.description,
+    description: written.description ?? undefined,
     references: written.references ?? [],
     kubelet: mergeKubelet(DEFAULT_KUBELET, written.kubelet ?? {}),
     workloads: written.workloads ?? {},

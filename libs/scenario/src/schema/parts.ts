@@ -15,7 +15,7 @@ export function optional<Schema extends z.ZodMiniType>(schema: Schema, descripti
   return hinted(z.optional(schema), { description });
 }
 
-/** An optional list or mapping, which may also be left blank, as when its entries are commented out. */
+/** Optional, and may also be left blank, as when its entries are commented out. */
 export function section<Schema extends z.ZodMiniType>(
   schema: Schema,
   description: string,

@@ -31,7 +31,7 @@ const merged = converted(versionText, (written, refuse) =>
 );
 
 const common = {
-  description: optional(z.string(), 'What it shows.'),
+  description: section(z.string(), 'What it shows.'),
   references: section(z.array(text), 'Links to upstream threads.'),
   kubelet: section(kubeletSchema, 'Which kubelet runs.'),
   workloads: section(workloadsSchema, 'What each container does, by its name or pod/container. A list: per attempt.'),

@@ -4,7 +4,8 @@ import type { Alias, ParsedNode, YAMLMap } from 'yaml';
 import { LIMITS, mebibytes, Usage } from '../limits';
 import { asList, isMapping } from '../values';
 import { quote, unknownName } from '../words';
-import { Place, UNRENDERED_TEMPLATE } from './place';
+import { lookalikeIn } from './lookalikes';
+import { Place } from './place';
 import type { Path } from './place';
 import { Source } from './source';
 import { syntaxTrees, TOO_DEEP } from './syntax';
@@ -24,8 +25,6 @@ interface Node {
 const NODE_BYTES = 16;
 /** Under these keys a number is a name, and `1.30` is not `1.3`. */
 const NAME_KEYS = new Set(['release', 'merged', 'name']);
-const TEMPLATE_ACTION =
-  /^[^#\n]*?\{\{(?:-\s|\s*(?:[.$]\w|\/\*|(?:include|template|if|range|with|define|toYaml|tpl)\b))/m;
 
 export interface Documents {
   /** Empty documents are left out. */
@@ -134,9 +133,9 @@ export function readDocuments(text: string, name: string, usage = new Usage()): 
       places.push(new Place(root.value, (path, inKey) => source.where(offsetOf(root, path, inKey))));
     }
   } catch (error) {
-    const action = error instanceof InputError ? TEMPLATE_ACTION.exec(source.text) : null;
-    if (action === null) throw error;
-    source.fail(action.index + action[0].lastIndexOf('{{'), `${UNRENDERED_TEMPLATE} (${(error as Error).message})`);
+    const cause = error instanceof InputError && lookalikeIn(source.text);
+    if (!cause) throw error;
+    throw new InputError(`${source.where(cause.offset)}: ${cause.message}\n${error.message}`);
   }
   return { places, repeatedKey: reader.repeatedKey };
 }
