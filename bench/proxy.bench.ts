@@ -124,7 +124,7 @@ async function main(): Promise<void> {
     note(`resident: ${figure(early)} MB, then ${figure(late)} MB`);
   } finally {
     for (const session of sessions.values()) session.destroy();
-    await Promise.all(children.map((child) => child.exitCode ?? (child.kill(), once(child, 'exit'))));
+    await Promise.all(children.filter((child) => child.kill()).map((child) => once(child, 'exit')));
     await runtime.close();
   }
 }

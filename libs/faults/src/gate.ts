@@ -135,7 +135,7 @@ export class FaultGate {
   forget(passage: Passage): void {
     const waits = [...this.waits].filter((wait) => wait.pending.passage === passage);
     if (waits.length === 0 || waits.some((wait) => wait.pending.outlives)) return;
-    for (const wait of waits) this.discard(wait);
+    for (const wait of waits) this.withdraw(wait);
     passage.lost?.();
   }
 
@@ -143,7 +143,7 @@ export class FaultGate {
   closeLane(name: string): void {
     for (const pending of this.lanes.get(name) ?? []) pending.abandoned = true;
     this.lanes.delete(name);
-    for (const wait of this.waits) if (wait.pending.passage.lane === name) this.discard(wait);
+    for (const wait of this.waits) if (wait.pending.passage.lane === name) this.withdraw(wait);
   }
 
   /** How many claims faults have on messages now. */
@@ -218,6 +218,12 @@ export class FaultGate {
     pending.waits++;
     this.waits.add(wait);
     return wait;
+  }
+
+  /** The trace must show that a hold is over, or the node would count as disturbed for good. */
+  private withdraw(wait: Wait): void {
+    this.discard(wait);
+    if (wait.rule.fault.holdUntil !== undefined) this.note(wait.pending, wait.rule, { action: 'released' });
   }
 
   private discard(wait: Wait): void {
