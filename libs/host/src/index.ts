@@ -7,3 +7,5 @@ export * from './run-folder';
 export * from './containerd/containerd';
 export * from './containerd/image';
 export * from './containerd/namespaces';
+export * from './setup/apt';
+export * from './setup/installer';

@@ -4,3 +4,7 @@ import { proxyCommand } from './proxy';
 
 /** In the order of `--help`. A command imports what is heavy inside its action, so that the others start fast. */
 export const COMMANDS: readonly ((program: Command) => void)[] = [proxyCommand, initCommand];
+import { registerSetup } from './setup';
+
+/** In the order of `--help`. A command imports what is heavy inside its action, so that the others start fast. */
+export const COMMANDS: readonly ((program: Command) => void)[] = [registerSetup];

@@ -8,6 +8,7 @@ export const PLAIN_TOOLS = [
   'docker',
   'dockerd',
   'docker-compose',
+  'mmdebstrap',
 ] as const;
 export type PlainTool = (typeof PLAIN_TOOLS)[number];
 export type ToolName = PlainTool | `kubelet@${string}`;
@@ -19,8 +20,8 @@ export interface Tool {
   companions?: readonly string[];
   /** Where else it is installed, besides PATH. */
   folders?: readonly string[];
-  /** What makes it print its version. */
-  versionArgs?: readonly string[];
+  /** What makes it print its version, or null if nothing does. */
+  versionArgs?: readonly string[] | null;
   minimum?: string;
   exactly?: string;
   /** It runs in an image that holds no libraries. */
@@ -34,13 +35,15 @@ const TOOLS: Readonly<Record<PlainTool, Tool>> = {
   runc: { programs: ['runc'], minimum: '1.0' },
   cni: {
     programs: ['ptp'],
+    versionArgs: null,
     companions: ['host-local', 'loopback'],
     folders: ['/opt/cni/bin', '/usr/lib/cni', '/usr/libexec/cni'],
   },
   busybox: { programs: ['busybox', 'busybox.static'], versionArgs: ['--help'], mustBeStatic: true },
   chromium: { programs: ['chromium', 'chromium-browser', 'google-chrome'] },
-  docker: { programs: ['docker'] },
-  dockerd: { programs: ['dockerd'] },
+  docker: { programs: ['docker'], minimum: '23.0' },
+  dockerd: { programs: ['dockerd'], companions: ['docker-proxy'], minimum: '23.0' },
+  mmdebstrap: { programs: ['mmdebstrap'] },
   'docker-compose': {
     programs: ['docker-compose'],
     folders: ['/usr/local/lib/docker/cli-plugins', '/usr/libexec/docker/cli-plugins', '/usr/lib/docker/cli-plugins'],

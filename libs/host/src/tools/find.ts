@@ -26,7 +26,7 @@ export function overrideVariable(name: ToolName): string {
   return `PODRACE_${name.toUpperCase().replaceAll(/[^A-Z0-9]/g, '_')}`;
 }
 
-function isProgram(path: string): boolean {
+export function isProgram(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);
     return statSync(path).isFile();
@@ -50,7 +50,8 @@ export function findProgram(program: string): string | undefined {
 }
 
 export function versionOf(name: ToolName, path: string): string | undefined {
-  const args = toolOf(name).versionArgs ?? ['--version'];
+  const { versionArgs: args = ['--version'] } = toolOf(name);
+  if (args === null) return undefined;
   const { stdout, stderr, error } = spawnSync(path, args, { encoding: 'utf8', timeout: 30_000, input: '' });
   return error === undefined ? /(?<![\w.])v?(\d+\.\d+\.\d+)/.exec(`${stdout}\n${stderr}`)?.[1] : undefined;
 }
