@@ -5,3 +5,4 @@ export * from './proxy';
 export * from './runtimes';
 export * from './files';
 export * from './load';
+export * from './page-file';

@@ -1,5 +1,5 @@
 import { InputError, NoVerdictError } from '@podrace/protocol';
-import type { TraceSink } from '@podrace/protocol';
+import type { TraceRecord, TraceSink } from '@podrace/protocol';
 import { traceLine, TraceReader } from '@podrace/trace';
 import type { TraceHeader, TraceOpener, TraceSummary } from '@podrace/trace';
 import { closeSync, openSync, writeFileSync } from 'node:fs';
@@ -15,15 +15,28 @@ export interface TraceFile {
   close(): void;
 }
 
+/** A file that is written a record at a time. */
+export interface RecordFormat {
+  /** What errors call it. */
+  noun: string;
+  opening: string;
+  line(record: TraceRecord): string;
+  closing?(): string;
+}
+
 /** Starts a trace file. Throws `InputError` at once if it cannot be written, so that no run is wasted. */
 export function openTraceFile(path: string, header: TraceHeader): TraceFile {
+  return openRecordFile(path, { noun: 'trace', opening: traceLine(header), line: traceLine });
+}
+
+export function openRecordFile(path: string, format: RecordFormat): TraceFile {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(path, 'w');
-    writeFileSync(descriptor, traceLine(header));
+    writeFileSync(descriptor, format.opening);
   } catch (error) {
     if (descriptor !== undefined) closeSync(descriptor);
-    throw new InputError(`Cannot write the trace to ${path}: ${systemReason(error)}.`);
+    throw new InputError(`Cannot write the ${format.noun} to ${path}: ${systemReason(error)}.`);
   }
 
   let buffered = '';
@@ -42,17 +55,18 @@ export function openTraceFile(path: string, header: TraceHeader): TraceFile {
 
   return {
     write(record) {
-      buffered += traceLine(record);
+      buffered += format.line(record);
       if (buffered.length >= BUFFER_LENGTH) flush();
     },
     close() {
       if (descriptor === undefined) return;
+      buffered += format.closing?.() ?? '';
       flush();
       clearInterval(timer);
       process.off('exit', flush);
       closeSync(descriptor);
       descriptor = undefined;
-      if (failure !== undefined) throw new NoVerdictError(`The trace in ${path} is incomplete: ${failure}.`);
+      if (failure !== undefined) throw new NoVerdictError(`The ${format.noun} in ${path} is incomplete: ${failure}.`);
     },
   };
 }

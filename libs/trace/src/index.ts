@@ -1,3 +1,4 @@
+export * from './embed';
 export * from './end';
 export * from './hash';
 export * from './header';

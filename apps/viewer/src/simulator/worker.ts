@@ -1,0 +1,1 @@
+export { browserScheduler } from './scheduler';
