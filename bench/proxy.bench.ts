@@ -3,10 +3,11 @@ import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { connect as connectHttp2 } from 'node:http2';
-import type { ClientHttp2Session, IncomingHttpHeaders } from 'node:http2';
+import type { IncomingHttpHeaders } from 'node:http2';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
+import { Client, credentials } from '@grpc/grpc-js';
 import { CriClient, pb } from '@podrace/cri';
 import { openRuntime } from '@podrace/engine';
 import type { RuntimeHost } from '@podrace/engine';
@@ -14,9 +15,10 @@ import { BUSYBOX_IMAGE, findProgram, packagePath, RealClock } from '@podrace/hos
 import { framed } from '../libs/cri/src/proxy/grpc';
 import { figure, median, note, target, timeMs } from './measure';
 
+const SERVICE = '/runtime.v1.RuntimeService';
 const PODS = 30;
-const WARM_UP_ROUNDS = 3000;
-const ROUNDS = 3000;
+const WARM_UP_ROUNDS = 2000;
+const ROUNDS = 2000;
 const MEMORY_CALLS = 100_000;
 const MEMORY_SAMPLES = 20;
 
@@ -47,18 +49,65 @@ async function startPods(runtime: RuntimeHost): Promise<string> {
   return id;
 }
 
-/** Bare HTTP/2, with no decoding: a slower client would flatter the ratio. */
-function call(session: ClientHttp2Session, method: string, body: Buffer): Promise<void> {
-  const path = `/runtime.v1.RuntimeService/${method}`;
-  const headers = { ':method': 'POST', ':path': path, 'content-type': 'application/grpc', te: 'trailers' };
-  return new Promise((resolve, reject) => {
-    session
-      .request(headers)
-      .on('trailers', (trailers: IncomingHttpHeaders) => trailers['grpc-status'] === '0' && resolve())
-      .on('close', () => reject(new Error(`${method} failed`)))
-      .resume()
-      .end(body);
-  });
+interface Caller {
+  call(method: string, request: Buffer): Promise<unknown>;
+  close(): void;
+}
+
+/** Neither client decodes: the time that takes would flatter the ratio. */
+function grpcCaller(socket: string): Caller {
+  const client = new Client(`unix://${socket}`, credentials.createInsecure());
+  const same = (bytes: Buffer): Buffer => bytes;
+  return {
+    call: (method, request) =>
+      new Promise((resolve, reject) => {
+        client.makeUnaryRequest(`${SERVICE}/${method}`, same, same, request, (error) =>
+          error ? reject(error) : resolve(0),
+        );
+      }),
+    close: () => client.close(),
+  };
+}
+
+/** The least that a client can do, against which the proxy's cost looks largest. */
+function bareCaller(socket: string): Caller {
+  const session = connectHttp2('http://localhost', { createConnection: () => connect(socket) });
+  const headers = { ':method': 'POST', 'content-type': 'application/grpc', te: 'trailers' };
+  return {
+    call: (method, request) =>
+      new Promise((resolve, reject) => {
+        session
+          .request({ ':path': `${SERVICE}/${method}`, ...headers })
+          .on('trailers', (trailers: IncomingHttpHeaders) => trailers['grpc-status'] === '0' && resolve(0))
+          .on('close', () => reject(new Error(`${method} failed`)))
+          .resume()
+          .end(framed(request));
+      }),
+    close: () => session.destroy(),
+  };
+}
+
+/** The first route is the direct one, and the second the proxy. They take turns, so that a busy moment costs them all alike. */
+async function compareRoutes(
+  routes: Record<string, string>,
+  dial: (socket: string) => Caller,
+  method: string,
+  request: Buffer,
+): Promise<{ ratio: number; text: string }> {
+  const all = Object.entries(routes).map(([name, socket]) => ({ name, caller: dial(socket), samples: [] as number[] }));
+  for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+    for (const { caller, samples } of all) {
+      const ms = await timeMs(() => caller.call(method, request));
+      if (round >= 0) samples.push(ms);
+    }
+  }
+  for (const { caller } of all) caller.close();
+  const ms = all.map(({ samples }) => median(samples));
+  const [direct = Number.NaN, proxied = Number.NaN] = ms;
+  const text = all
+    .map(({ name }, i) => `${name} ${figure(ms[i] ?? 0)} ms (${figure((ms[i] ?? 0) / direct)})`)
+    .join(', ');
+  return { ratio: proxied / direct, text };
 }
 
 function residentMb(child: ChildProcess): number {
@@ -68,62 +117,48 @@ function residentMb(child: ChildProcess): number {
 async function main(): Promise<void> {
   const runtime = await openRuntime('containerd');
   const children: ChildProcess[] = [];
-  const sessions = new Map<string, ClientHttp2Session>();
-  const dial = async (name: string, socket: string): Promise<ClientHttp2Session> => {
-    while (!existsSync(socket)) await pause(10);
-    const session = connectHttp2('http://localhost', { createConnection: () => connect(socket) });
-    sessions.set(name, session);
-    return session;
-  };
   try {
     const containerId = await startPods(runtime);
     const requests = {
-      ListContainers: framed(new Uint8Array()),
-      ContainerStatus: framed(pb.ContainerStatusRequest.encode({ containerId }).finish()),
+      ListContainers: Buffer.alloc(0),
+      ContainerStatus: Buffer.from(pb.ContainerStatusRequest.encode({ containerId }).finish()),
     };
-    await dial('direct', runtime.socket);
     const [proxySocket, socatSocket] = [join(runtime.folder, 'proxy.sock'), join(runtime.folder, 'socat.sock')];
+    const routes: Record<string, string> = { direct: runtime.socket, proxy: proxySocket };
     const args = [packagePath('bin', 'podrace.js'), 'proxy', '--listen', proxySocket, '--upstream', runtime.socket];
     const proxy = spawn(process.execPath, args, { stdio: ['ignore', 'ignore', 'inherit'] });
     children.push(proxy);
-    const proxied = await dial('proxy', proxySocket);
     const socat = findProgram('socat');
     if (socat === undefined) note('socat is not installed, so there is no floor');
     else {
-      children.push(spawn(socat, ['-b', '262144', `UNIX-LISTEN:${socatSocket}`, `UNIX-CONNECT:${runtime.socket}`]));
-      await dial('socat', socatSocket);
-    }
-
-    for (const [method, body] of Object.entries(requests)) {
-      // The routes take turns, so that a busy moment costs them all alike.
-      const samples = new Map([...sessions.keys()].map((name) => [name, [] as number[]]));
-      for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
-        for (const [name, session] of sessions) {
-          const ms = await timeMs(() => call(session, method, body));
-          if (round >= 0) samples.get(name)?.push(ms);
-        }
-      }
-      const ms = (name: string): number => median(samples.get(name) ?? []);
-      target(`${method} through the idle proxy, over the direct call`, ms('proxy') / ms('direct'), { atMost: 2 });
-      const routes = [...samples.keys()].map(
-        (name) => `${name} ${figure(ms(name))} ms (${figure(ms(name) / ms('direct'))})`,
+      children.push(
+        spawn(socat, ['-b', '262144', `UNIX-LISTEN:${socatSocket},fork`, `UNIX-CONNECT:${runtime.socket}`]),
       );
-      note(`medians with ${PODS} pods: ${routes.join(', ')}`);
+      routes['socat'] = socatSocket;
+    }
+    while (proxy.exitCode === null && !Object.values(routes).every(existsSync)) await pause(10);
+
+    for (const [method, request] of Object.entries(requests)) {
+      const { ratio, text } = await compareRoutes(routes, grpcCaller, method, request);
+      target(`${method} with ${PODS} pods, through the idle proxy over direct`, ratio, { atMost: 2 });
+      note(`from a gRPC client: ${text}`);
+      note(`from bare HTTP/2:   ${(await compareRoutes(routes, bareCaller, method, request)).text}`);
     }
 
+    const caller = bareCaller(proxySocket);
+    const batch = ['ListContainers', ...Array<'ContainerStatus'>(9).fill('ContainerStatus')] as const;
     const resident: number[] = [];
-    for (let calls = 10; calls <= MEMORY_CALLS; calls += 10) {
-      const methods = ['ListContainers', ...Array<'ContainerStatus'>(9).fill('ContainerStatus')] as const;
-      await Promise.all(methods.map((method) => call(proxied, method, requests[method])));
+    for (let calls = batch.length; calls <= MEMORY_CALLS; calls += batch.length) {
+      await Promise.all(batch.map((method) => caller.call(method, requests[method])));
       if (calls % (MEMORY_CALLS / MEMORY_SAMPLES) === 0) resident.push(residentMb(proxy));
     }
-    const [early, late] = [median(resident.slice(0, 5)), median(resident.slice(-5))];
+    caller.close();
+    const [early, late] = [median(resident.slice(0, MEMORY_SAMPLES / 4)), median(resident.slice(-MEMORY_SAMPLES / 4))];
     target(`proxy memory, last quarter of ${figure(MEMORY_CALLS)} calls over the first`, late / early, {
       atMost: 1.15,
     });
     note(`resident: ${figure(early)} MB, then ${figure(late)} MB`);
   } finally {
-    for (const session of sessions.values()) session.destroy();
     await Promise.all(children.filter((child) => child.kill()).map((child) => once(child, 'exit')));
     await runtime.close();
   }

@@ -108,7 +108,7 @@ export class Exchange implements AnswerSink {
     if ('reset' in ending) caller.close(ending.reset);
     else if (!caller.headersSent) this.respond(ending.trailers, true);
     else caller.once('wantTrailers', () => caller.sendTrailers(ending.trailers)).end();
-    caller.unpipe().resume();
+    if (!caller.readableEnded) caller.unpipe().resume();
   }
 
   fail(failure: CallFailure): void {

@@ -96,16 +96,18 @@ export class CriProxy {
     const [, api, method] = CRI_PATH.exec(String(exchange.headers[':path'])) ?? [];
     const watching = tap.watching();
     this.behind ||= !watching;
-    // An event stream is always followed: it stays open while faults come and go.
-    if (method === undefined || (!watching && method !== 'GetContainerEvents')) return exchange.forward(exchange);
+    if (method === undefined) return exchange.forward(exchange);
 
     const service = `${api}.RuntimeService`;
     if (this.behind && watching) {
       this.behind = false;
       void tap.names.list(exchange.link, service);
     }
+    // Every CRI request is one message, and goes on in one write.
     exchange.readRequest((body) => {
+      // An event stream is always followed: it stays open while faults come and go.
       if (method === 'GetContainerEvents') return this.openStream(exchange, body);
+      if (!watching) return exchange.forward(exchange, body);
       const { about, id, purpose } = tap.names.readRequest(method, body);
       const begin = (subject: About): void => {
         if (exchange.over) return;
