@@ -1,10 +1,12 @@
 import type { Command } from 'commander';
 import { initCommand } from './init';
 import { proxyCommand } from './proxy';
-
-/** In the order of `--help`. A command imports what is heavy inside its action, so that the others start fast. */
-export const COMMANDS: readonly ((program: Command) => void)[] = [proxyCommand, initCommand];
 import { registerSetup } from './setup';
 
 /** In the order of `--help`. A command imports what is heavy inside its action, so that the others start fast. */
-export const COMMANDS: readonly ((program: Command) => void)[] = [registerSetup];
+export const COMMANDS: readonly ((program: Command) => void)[] = [
+  // One to a line, so that additions merge.
+  proxyCommand,
+  initCommand,
+  registerSetup,
+];
