@@ -11,7 +11,7 @@ import { makersSource } from './makers';
 import { recipeOf } from './recipes';
 import type { Source } from './source';
 
-/** Installs tools into the cache folder. A tool appears there whole and working, or not at all. */
+/** Installs tools into the cache folder. A program appears there only once it is known to work. */
 export class Installer {
   private work: { folder: string; apt: Apt } | undefined;
 
@@ -75,9 +75,8 @@ export class Installer {
     }
     const flaw = flawOf(name, join(ready, program));
     if (flaw !== undefined) throw new Error(flaw);
-    // Another setup may have been quicker, and a run may already be using its copy.
-    if (searchTool(name).path !== undefined) return;
-    removeFolder(cacheFolder(name));
-    renameSync(ready, cacheFolder(name));
+    // File by file, the program last: another setup may be doing the same, and a run may be using its copy.
+    mkdirSync(cacheFolder(name), { recursive: true });
+    for (const file of [...companions, program]) renameSync(join(ready, file), cacheFolder(name, file));
   }
 }
