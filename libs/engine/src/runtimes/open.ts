@@ -5,6 +5,7 @@ import { statSync } from 'node:fs';
 import { PrivateContainerd } from './containerd';
 import { ExternalRuntime } from './external';
 import type { RuntimeHost, RuntimeOptions } from './host';
+import { ServedModel } from './model';
 import { parseRuntime } from './spec';
 
 function checkSocket(socket: string): void {
@@ -32,7 +33,7 @@ async function prepared(runtime: PrivateContainerd | ExternalRuntime): Promise<R
 
 async function open(text: string, options: RuntimeOptions): Promise<RuntimeHost> {
   const spec = parseRuntime(text);
-  if (spec.kind === 'model') throw new NoVerdictError('The model cannot be served yet.');
+  if (spec.kind === 'model') return new ServedModel();
   if (spec.kind === 'unix') {
     checkSocket(spec.socket);
     return prepared(new ExternalRuntime(spec.socket, makeRunFolder(options.logRoot), options));
