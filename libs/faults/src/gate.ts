@@ -40,6 +40,8 @@ interface Pending {
   passage: Passage;
   sinceUs: number;
   waits: number;
+  /** A real clock moves while a message merely passes through, and that does not make it late. */
+  waited: boolean;
   lane?: Pending[];
   failure?: CallFailure;
   outlives: boolean;
@@ -169,6 +171,7 @@ export class FaultGate {
       passage,
       sinceUs: nowUs,
       waits: 0,
+      waited: false,
       outlives: fired.some((rule) => rule.fault.outliveCaller === true),
       copies: 1,
       announced: passage.exempt === true,
@@ -187,7 +190,7 @@ export class FaultGate {
       // order that latency cannot cause.
       pending.lane = this.lanes.get(passage.lane) ?? [];
       this.lanes.set(passage.lane, pending.lane);
-      pending.lane.push(pending);
+      if (pending.lane.push(pending) > 1) pending.waited = true;
     }
     this.advance(pending);
   }
@@ -216,6 +219,7 @@ export class FaultGate {
   private claim(pending: Pending, rule: Rule): Wait {
     const wait: Wait = { pending, rule, timers: [] };
     pending.waits++;
+    pending.waited = true;
     this.waits.add(wait);
     return wait;
   }
@@ -275,8 +279,8 @@ export class FaultGate {
     return false;
   }
 
-  private hand({ passage, sinceUs, failure, outlives, copies }: Pending): void {
-    const lateUs = this.ports.clock.nowUs() - sinceUs;
+  private hand({ passage, sinceUs, waited, failure, outlives, copies }: Pending): void {
+    const lateUs = waited ? this.ports.clock.nowUs() - sinceUs : 0;
     if (failure !== undefined) passage.fail?.(failure);
     else for (let copy = 0; copy < copies; copy++) passage.deliver(lateUs, outlives);
     // A hold ends just after its moment, so these are announced once the message is in.
