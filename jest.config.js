@@ -2,7 +2,10 @@ module.exports = {
   roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
   testTimeout: 60_000,
-  moduleNameMapper: { '^@podrace/([a-z-]+)$': '<rootDir>/libs/$1/src/index.ts' },
+  moduleNameMapper: {
+    '^@podrace/([a-z-]+)$': '<rootDir>/libs/$1/src/index.ts',
+    '^@podrace/([a-z-]+)/([a-z-]+)$': '<rootDir>/libs/$1/src/$2/index.ts',
+  },
   transform: {
     '\\.tsx?$': [
       '@swc/jest',

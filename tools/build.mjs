@@ -3,6 +3,10 @@ import { bundleForNode } from './bundle.mjs';
 
 await bundleForNode({
   cli: 'apps/cli/src/main.ts',
+  'runtime-adapter': 'apps/runtime-adapter/src/main.ts',
+  pleg: 'apps/pleg/src/main.ts',
+  'pod-cache': 'apps/pod-cache/src/main.ts',
+  'pod-workers': 'apps/pod-workers/src/main.ts',
   prober: 'libs/cri/src/prober.main.ts',
 });
 await bundleViewer();

@@ -1,0 +1,31 @@
+import { setting } from '@podrace/host';
+import { InputError, messageOf } from '@podrace/protocol';
+import { readFileSync } from 'node:fs';
+import type { BusAddress } from './link';
+
+const DEFAULT_NODE = 'lab';
+
+/** The token for NATS and the API. */
+export function tokenFromEnvironment(): string | undefined {
+  const file = setting('PODRACE_TOKEN_FILE');
+  try {
+    return setting('PODRACE_TOKEN') ?? (file === undefined ? undefined : readFileSync(file, 'utf8').trim());
+  } catch (error) {
+    throw new InputError(`Cannot read PODRACE_TOKEN_FILE: ${messageOf(error)}`);
+  }
+}
+
+export function busFromEnvironment(): BusAddress {
+  const url = setting('PODRACE_NATS');
+  if (url === undefined) throw new InputError('Set PODRACE_NATS to the NATS server, such as nats://nats:4222.');
+  return { url, token: tokenFromEnvironment(), node: setting('PODRACE_NODE') ?? DEFAULT_NODE };
+}
+
+export function environmentFor({ url, token, node }: BusAddress): Record<string, string> {
+  return { PODRACE_NATS: url, PODRACE_TOKEN: token ?? '', PODRACE_TOKEN_FILE: '', PODRACE_NODE: node };
+}
+
+/** Calls `gone` when the parent that started this process with `PODRACE_TIED` ends, even by SIGKILL. */
+export function whenOrphaned(gone: () => void): void {
+  if (setting('PODRACE_TIED') !== undefined) process.stdin.on('close', gone).resume();
+}

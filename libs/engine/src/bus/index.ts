@@ -1,0 +1,3 @@
+// An entry point of its own, so that the simulator does not load NATS.
+export * from './play';
+export * from './session';
