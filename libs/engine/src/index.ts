@@ -6,3 +6,6 @@ export * from './runtimes';
 export * from './files';
 export * from './load';
 export * from './page-file';
+export * from './cases';
+export * from './jobs';
+export * from './run';

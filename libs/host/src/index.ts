@@ -9,3 +9,4 @@ export * from './containerd/image';
 export * from './containerd/namespaces';
 export * from './setup/apt';
 export * from './setup/installer';
+export * from './scheduler';

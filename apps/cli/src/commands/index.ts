@@ -1,11 +1,18 @@
 import type { Command } from 'commander';
 import { initCommand } from './init';
+import { listCommand } from './list';
+import { matrixCommand } from './matrix';
+import { runCommand } from './run';
+import { testCommand } from './test';
 import { proxyCommand } from './proxy';
 import { registerSetup } from './setup';
 
 /** In the order of `--help`. A command imports what is heavy inside its action, so that the others start fast. */
 export const COMMANDS: readonly ((program: Command) => void)[] = [
-  // One to a line, so that additions merge.
+  listCommand,
+  runCommand,
+  testCommand,
+  matrixCommand, // One to a line, so that additions merge.
   proxyCommand,
   initCommand,
   registerSetup,

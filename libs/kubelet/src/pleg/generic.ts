@@ -38,6 +38,8 @@ export class GenericPleg {
     private readonly ports: Ports,
     private readonly runtime: RemoteRuntime,
     private readonly stamp: Stamp,
+    /** Whether pods whose last inspection failed have a pass of their own, as before on-demand relisting. */
+    private readonly reinspectsApart: boolean,
   ) {}
 
   /** Starts relisting, or starts again at another pace. */
@@ -73,12 +75,18 @@ export class GenericPleg {
     const stampUs = this.ports.clock.nowUs();
     const pods = await this.runtime.getPods(ctx, true);
     this.lastRelistUs = stampUs;
-    const gone = [...this.records.keys(), ...this.toReinspect].filter((uid) => !pods.has(uid));
+    const failedBefore = this.reinspectsApart ? [...this.toReinspect] : [];
+    const gone = [...new Set([...this.records.keys(), ...this.toReinspect])].filter((uid) => !pods.has(uid));
     for (const [uid, pod] of pods) {
       const inspection = this.reconcile(ctx, uid, pod, this.stamp);
       if (inspection !== undefined) await inspection;
     }
     for (const uid of gone) await this.reconcile(ctx, uid, undefined, this.stamp);
+    for (const uid of failedBefore) {
+      // So a pod whose status hangs costs each relist two timeouts, which is past the health threshold.
+      const pod = pods.get(uid);
+      if (pod !== undefined && this.toReinspect.delete(uid)) await this.updateCache(ctx, pod, this.stamp);
+    }
     await this.ports.bus.request(ctx, 'cache.tick', { stampUs }, ABOUT_NODE);
   }
 

@@ -17,9 +17,9 @@ export class Pleg implements Subsystem {
     const runtime = new RemoteRuntime(ports.bus, config, 'pleg');
     const streamInUse = (): boolean => this.evented?.inUse === true;
     // containerd 1.7 gives a status no timestamp, so "the runtime's stamp" is the zero time.
-    const generic = new GenericPleg(ports, runtime, (readAtUs) =>
-      streamInUse() && switches['relist-timestamp'] === 'runtime' ? ZERO_TIME_US : readAtUs,
-    );
+    const relistStamp = (readAtUs: number): number =>
+      streamInUse() && switches['relist-timestamp'] === 'runtime' ? ZERO_TIME_US : readAtUs;
+    const generic = new GenericPleg(ports, runtime, relistStamp, switches['on-demand-relist'] === 'off');
     this.generic = generic;
     if (config.eventedGate) {
       const handler =

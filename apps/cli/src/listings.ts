@@ -1,0 +1,92 @@
+import { INVARIANTS } from '@podrace/invariants';
+import { DEFAULT_RELEASE, findRelease, releaseLabel, RELEASES, SWITCH_NAMES, SWITCHES } from '@podrace/kubelet';
+import type { SwitchInfo } from '@podrace/kubelet';
+import { SUBJECTS } from '@podrace/protocol';
+import { textTable } from '@podrace/report';
+import type { Rows } from '@podrace/report';
+import type { Topic } from './commands/list';
+import { loadTargets } from './targets';
+import { colours, print, printJson } from './terminal';
+
+interface Listing {
+  items: unknown[];
+  /** The first is the heading. */
+  rows: Rows;
+}
+
+function listing<T>(items: T[], heading: string[], row: (item: T) => string[]): Listing {
+  return { items, rows: [heading, ...items.map(row)] };
+}
+
+async function scenarios(): Promise<Listing> {
+  const items = (await loadTargets([])).map(
+    ({ scenario: { name, description, references, kubelet, expect, fixes } }) => ({
+      name,
+      description,
+      references,
+      release: kubelet.release,
+      approximate: findRelease(kubelet.release)?.approximate,
+      pleg: kubelet.pleg,
+      violated: expect?.violated ?? [],
+      fixes: fixes.map((fix) => ({ name: fix.name, merged: fix.merged })),
+    }),
+  );
+  return listing(items, ['NAME', 'RELEASE', 'PLEG', 'BREAKS', 'FIXES'], ({ name, release, pleg, violated, fixes }) => [
+    name,
+    releaseLabel(release),
+    pleg,
+    violated.join(', '),
+    fixes.map((fix) => fix.name).join(', '),
+  ]);
+}
+
+function releases(): Listing {
+  return listing([...RELEASES], ['RELEASE', 'CHANGES'], (release) => {
+    const previous = RELEASES[RELEASES.indexOf(release) - 1];
+    const changed = SWITCH_NAMES.filter((name) => previous && previous.switches[name] !== release.switches[name]);
+    const label = `${releaseLabel(release.name)}${release.name === DEFAULT_RELEASE ? ' (default)' : ''}`;
+    return [label, changed.map((name) => `${name}=${release.switches[name]}`).join(' ')];
+  });
+}
+
+function switches(): Listing {
+  const items = SWITCH_NAMES.map((name) => {
+    const info: SwitchInfo = SWITCHES[name];
+    return { name, ...info, default: findRelease(DEFAULT_RELEASE)?.switches[name] ?? '' };
+  });
+  return listing(items, ['SWITCH', 'VALUES', `IN ${DEFAULT_RELEASE}`, 'UPSTREAM', 'WHAT IT DECIDES'], (item) => [
+    item.name,
+    [...item.values, ...(item.duration ? ['DURATION'] : [])].join('|'),
+    item.default,
+    item.upstream.join(' '),
+    item.summary,
+  ]);
+}
+
+function subjects(): Listing {
+  const items = Object.entries(SUBJECTS).map(([name, info]) => ({ name, ...info }));
+  return listing(items, ['SUBJECT', 'KIND', 'FROM', 'TO', 'A REAL NODE CAN', 'UPSTREAM IT IS'], (item) => [
+    item.name,
+    item.kind,
+    item.from,
+    item.receiver,
+    item.realistic.join(', '),
+    item.upstream,
+  ]);
+}
+
+function invariants(): Listing {
+  const items = Object.entries(INVARIANTS).map(([name, { kind, holdsWhen, needs }]) => ({
+    name,
+    kind,
+    holdsWhen,
+    needs,
+  }));
+  return listing(items, ['INVARIANT', 'KIND', 'HOLDS WHEN'], ({ name, kind, holdsWhen }) => [name, kind, holdsWhen]);
+}
+
+export async function list(topic: Topic, json: boolean): Promise<void> {
+  const { items, rows } = await { scenarios, releases, switches, subjects, invariants }[topic]();
+  if (json) printJson(items);
+  else print(textTable(rows, (cell, row) => (row === 0 ? colours.bold(cell) : cell)));
+}

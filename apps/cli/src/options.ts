@@ -1,0 +1,100 @@
+import type { EngineOptions } from '@podrace/engine';
+import { InputError } from '@podrace/protocol';
+import type { Customisation } from '@podrace/scenario';
+import { InvalidArgumentError, Option } from 'commander';
+import type { Command } from 'commander';
+
+export interface ScenarioFlags extends Omit<Customisation, 'noFaults'> {
+  /** False under `--no-faults`. */
+  faults?: boolean;
+}
+
+export interface EngineFlags extends Omit<EngineOptions, 'engine' | 'kubelet'> {
+  engine?: 'sim' | 'bus' | 'kubelet';
+  lab?: boolean;
+  kubelet?: string[];
+}
+
+export interface RepeatFlags {
+  seed: number;
+  repeat?: number;
+  jobs?: number;
+}
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    const value = /^\d+$/.test(text) ? Number(text) : Number.NaN;
+    if (value >= min && value <= max) return value;
+    const range = max === Number.MAX_SAFE_INTEGER ? `${min} or more` : `from ${min} to ${max}`;
+    throw new InvalidArgumentError(`Expected a whole number, ${range}.`);
+  };
+}
+
+export function addScenarioOptions(command: Command): Command {
+  return command
+    .option('--release <version>', "a kubelet release; 1.31 is that minor's newest profile")
+    .option('--pleg <mode>', 'generic or evented')
+    .option('--set <switch=value>', 'set a switch (repeatable)', collect)
+    .option('--fix <name>', "apply one of the scenario's fixes (repeatable)", collect)
+    .option('--delay <subject=duration>', 'delay every message on a subject (repeatable)', collect)
+    .option('--no-faults', "drop the scenario's own faults")
+    .option('--duration <duration>', 'how long to run, such as 20s');
+}
+
+export function addEngineOptions(command: Command): Command {
+  return command
+    .addOption(new Option('--engine <engine>', 'where it runs (default: sim)').choices(['sim', 'bus', 'kubelet']))
+    .addOption(new Option('--lab', 'use the running lab').conflicts(['engine', 'kubelet']))
+    .option('--runtime <runtime>', 'model, containerd or unix://PATH')
+    .option('--kubelet <path>', 'this kubelet binary; implies --engine kubelet', collect)
+    .option('--nats <url>', 'this NATS server, in place of a private one')
+    .option('--image <ref>', 'a busybox image that a unix:// runtime can pull')
+    .option('--real-images', "run the manifests' own images and commands");
+}
+
+export function addRepeatOptions(command: Command): Command {
+  return command
+    .option('--seed <n>', 'sets jitter and the phase of every timer', wholeNumber(0), 1)
+    .option('--repeat <n>', 'run with this many seeds, counting up from --seed', wholeNumber(1, 1_000_000))
+    .option('--jobs <n>', 'how many real-time runs to have going at once (default: 1)', wholeNumber(1, 256));
+}
+
+export function customisationOf(flags: ScenarioFlags): Customisation {
+  const { release, pleg, set, fix, delay, duration, faults } = flags;
+  return { release, pleg, set, fix, delay, duration, noFaults: faults === false };
+}
+
+/** With several `--kubelet`, the last. */
+export function engineOptionsOf(flags: EngineFlags): EngineOptions {
+  const { engine, lab, runtime, nats, kubelet, image, realImages } = flags;
+  if (kubelet !== undefined && engine !== undefined && engine !== 'kubelet') {
+    throw new InputError(`--kubelet runs a real kubelet, so it cannot go with --engine ${engine}.`);
+  }
+  return { engine: lab === true ? 'lab' : engine, runtime, nats, kubelet: kubelet?.at(-1), image, realImages };
+}
+
+export function seedsOf({ seed, repeat = 1 }: RepeatFlags): number[] {
+  return Array.from({ length: repeat }, (_, i) => seed + i);
+}
+
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** The `podrace run` that makes this one run again. A server's URL is left out, since it may hold a password. */
+export function replayCommand(target: string, flags: ScenarioFlags & EngineFlags, seed: number): string {
+  const { engine, runtime, image, kubelet, release, pleg, duration, fix, set, delay } = flags;
+  const valued = Object.entries({ engine, runtime, image, kubelet, fix, release, pleg, set, delay, duration });
+  const words = [
+    target,
+    ...(flags.lab === true ? ['--lab'] : []),
+    ...(flags.realImages === true ? ['--real-images'] : []),
+    ...(flags.faults === false ? ['--no-faults'] : []),
+    ...valued.flatMap(([name, values = []]) => [values].flat().flatMap((value) => [`--${name}`, value])),
+  ];
+  return `podrace run ${words.map(shellWord).join(' ')} --seed ${seed}`;
+}

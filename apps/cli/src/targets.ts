@@ -1,0 +1,33 @@
+import { catalogueNames, kindOfPath, loadScenario, scenarioFilesIn } from '@podrace/engine';
+import { InputError } from '@podrace/protocol';
+import { customise } from '@podrace/scenario';
+import type { Scenario } from '@podrace/scenario';
+import { customisationOf } from './options';
+import type { ScenarioFlags } from './options';
+import { warn } from './terminal';
+
+export interface Target {
+  /** As `podrace run` would take it. */
+  target: string;
+  scenario: Scenario;
+}
+
+export async function loadTarget(target: string, flags: ScenarioFlags = {}): Promise<Scenario> {
+  return customise(await loadScenario(target, { onNote: warn }), customisationOf(flags));
+}
+
+function expand(target: string): string[] {
+  if (kindOfPath(target) !== 'folder' || catalogueNames().includes(target)) return [target];
+  const files = scenarioFilesIn(target);
+  if (files.length === 0) throw new InputError(`${target}: there is no scenario in this folder.`);
+  return files;
+}
+
+/** A folder stands for the scenarios in it, and nothing for the catalogue. All are checked before any runs. */
+export async function loadTargets(given: readonly string[]): Promise<Target[]> {
+  const loaded: Target[] = [];
+  for (const target of given.length === 0 ? catalogueNames() : given.flatMap(expand)) {
+    loaded.push({ target, scenario: await loadTarget(target) });
+  }
+  return loaded;
+}

@@ -1,0 +1,156 @@
+import { assess, casesOf, engineChoice, engineRefusal, inJobs, run } from '@podrace/engine';
+import type { Assessment, Case } from '@podrace/engine';
+import type { RunResult } from '@podrace/invariants';
+import { releaseLabel } from '@podrace/kubelet';
+import { junitXml, printable, shortVerdict } from '@podrace/report';
+import type { JunitCase } from '@podrace/report';
+import { customise } from '@podrace/scenario';
+import type { TestFlags } from './commands/test';
+import { EXIT } from './exit';
+import { customisationOf, engineOptionsOf, replayCommand, seedsOf } from './options';
+import { outputFile } from './output-file';
+import { loadTargets } from './targets';
+import { colours, interruption, print, printJson, progress } from './terminal';
+
+type Outcome = Assessment['outcome'] | 'skipped';
+const WORST_FIRST = ['failed', 'inconclusive', 'passed'] as const;
+
+/** One case, over all of its seeds. */
+class Trial {
+  readonly results: RunResult[] = [];
+  seconds = 0;
+  met = 0;
+  private worst: (Assessment & { story?: string }) | undefined;
+
+  constructor(
+    readonly target: string,
+    readonly subject: Case,
+    readonly refusal: string | undefined,
+    readonly runs: number,
+  ) {}
+
+  get isDone(): boolean {
+    return this.refusal !== undefined || this.results.length === this.runs;
+  }
+
+  get outcome(): Outcome {
+    if (this.refusal !== undefined) return 'skipped';
+    return this.isDone || this.worst?.outcome === 'failed' ? (this.worst?.outcome ?? 'passed') : 'inconclusive';
+  }
+
+  get reasons(): string[] {
+    if (this.refusal !== undefined) return [this.refusal];
+    return [...(this.worst?.reasons ?? []), ...(this.isDone ? [] : ['the test was interrupted'])];
+  }
+
+  get story(): string | undefined {
+    return this.worst?.story;
+  }
+
+  add(result: RunResult, story: () => string): void {
+    const assessment = assess(this.subject.scenario, result);
+    this.results.push(result);
+    if (assessment.outcome === 'passed') this.met++;
+    else if (WORST_FIRST.indexOf(assessment.outcome) < WORST_FIRST.indexOf(this.worst?.outcome ?? 'passed')) {
+      this.worst = { ...assessment, story: story() };
+    }
+  }
+}
+
+const MARKS: Record<Outcome, string> = {
+  passed: colours.green('ok  '),
+  failed: colours.red('FAIL'),
+  inconclusive: colours.yellow('??  '),
+  skipped: colours.dim('skip'),
+};
+
+function describe(trial: Trial, real: boolean): string {
+  const { subject, results, outcome, reasons, story, met, runs } = trial;
+  const { name, kubelet } = subject.scenario;
+  const merged = subject.overlay?.merged;
+  const fate = merged === undefined ? '' : merged === 'never' ? ' (never merged)' : ` (merged: ${merged})`;
+  const release = real ? kubelet.release : releaseLabel(kubelet.release);
+  const title = subject.role === 'scenario' ? `${name}, on ${release}` : `  ${subject.title}${fate}`;
+  const verdicts = [...new Set(results.map(shortVerdict))].join('; ');
+  const said =
+    outcome === 'skipped' ? reasons.join('') : `${verdicts}${runs > 1 ? `, as expected in ${met} of ${runs}` : ''}`;
+  const details =
+    outcome === 'passed' || outcome === 'skipped'
+      ? []
+      : [...reasons.map(printable), '', ...(story?.split('\n') ?? []), ''];
+  return [
+    `${MARKS[outcome]} ${printable(title)}: ${printable(said)}`,
+    ...details.map((line) => `       ${line}`.trimEnd()),
+  ].join('\n');
+}
+
+function junitCase({ subject, outcome, seconds, reasons, story }: Trial): JunitCase {
+  const outcomes = { passed: 'passed', failed: 'failure', inconclusive: 'error', skipped: 'skipped' } as const;
+  const suite = subject.scenario.name;
+  return {
+    suite,
+    name: subject.title,
+    seconds,
+    outcome: outcomes[outcome],
+    message: reasons.join('; '),
+    detail: story,
+  };
+}
+
+function jsonCase({ subject, outcome, reasons, met, results }: Trial): unknown {
+  const { role, title, overlay, scenario } = subject;
+  return { scenario: scenario.name, case: title, role, merged: overlay?.merged, outcome, reasons, met, results };
+}
+
+export async function testTargets(given: readonly string[], flags: TestFlags): Promise<void> {
+  const options = engineOptionsOf(flags);
+  const engine = engineChoice(options);
+  const seeds = seedsOf(flags);
+  const trials: Trial[] = [];
+  for (const { target, scenario: whole } of await loadTargets(given)) {
+    for (const subject of casesOf(whole)) {
+      const scenario = customise(subject.scenario, customisationOf(flags));
+      trials.push(new Trial(target, { ...subject, scenario }, await engineRefusal(scenario, options), seeds.length));
+    }
+  }
+  const writeJunit = flags.junit === undefined ? undefined : outputFile('--junit', flags.junit);
+
+  let printed = 0;
+  const printWhile = (isReady: (trial: Trial) => boolean): void => {
+    for (let next = trials[printed]; next !== undefined && isReady(next); next = trials[++printed]) {
+      if (flags.json !== true) print(describe(next, engine === 'kubelet'));
+    }
+  };
+  const signal = interruption();
+  const runs = trials.flatMap((trial) => (trial.isDone ? [] : seeds.map((seed) => ({ trial, seed }))));
+  const one = async ({ trial, seed }: (typeof runs)[number]): Promise<void> => {
+    const { scenario, role, title, overlay } = trial.subject;
+    const fix = role === 'fix' && overlay !== undefined ? [overlay.name, ...(flags.fix ?? [])] : flags.fix;
+    const replay =
+      role === 'scenario' || role === 'fix' ? replayCommand(trial.target, { ...flags, fix }, seed) : undefined;
+    const onProgress = (text: string): void => progress(`${scenario.name}, ${title}: ${text}`);
+    const startMs = performance.now();
+    const finished = await run(scenario, { ...options, seed, signal, replay, hash: flags.json === true, onProgress });
+    trial.seconds += (performance.now() - startMs) / 1000;
+    trial.add(finished.result, () => finished.story());
+    printWhile(({ isDone }) => isDone);
+  };
+  await inJobs(runs, engine === 'sim' ? 1 : (flags.jobs ?? 1), one, signal);
+  printWhile(() => true);
+
+  const count = (outcome: Outcome): number => trials.filter((trial) => trial.outcome === outcome).length;
+  const [passed, failed, inconclusive, skipped] = [
+    count('passed'),
+    count('failed'),
+    count('inconclusive'),
+    count('skipped'),
+  ];
+  writeJunit?.(junitXml(trials.map(junitCase)));
+  if (flags.json === true) printJson({ passed, failed, inconclusive, skipped, cases: trials.map(jsonCase) });
+  else {
+    const others = `${skipped > 0 ? `, ${skipped} skipped` : ''}${inconclusive > 0 ? `, ${inconclusive} with no verdict` : ''}`;
+    print(`\n${passed} passed, ${failed} failed${others}`);
+  }
+  if (failed > 0) process.exitCode = EXIT.violated;
+  else process.exitCode = inconclusive > 0 || passed === 0 ? EXIT.inconclusive : EXIT.held;
+}

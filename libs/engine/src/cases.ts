@@ -1,0 +1,44 @@
+import { missedExpectations } from '@podrace/invariants';
+import type { RunResult } from '@podrace/invariants';
+import { applyOverlay, controlOf } from '@podrace/scenario';
+import type { Overlay, Scenario } from '@podrace/scenario';
+
+/** One of the runs that a scenario file describes. */
+export interface Case {
+  role: 'scenario' | 'control' | 'fix' | 'variant';
+  /** `scenario`, `control`, `fix NAME` or `variant NAME`. */
+  title: string;
+  overlay?: Overlay;
+  scenario: Scenario;
+}
+
+export function casesOf(scenario: Scenario): Case[] {
+  const overlaid = (role: Case['role'], overlay: Overlay): Case => ({
+    role,
+    title: role === 'control' ? role : `${role} ${overlay.name}`,
+    overlay,
+    scenario: applyOverlay(scenario, overlay),
+  });
+  const control = controlOf(scenario);
+  return [
+    { role: 'scenario', title: 'scenario', scenario },
+    ...(control === undefined ? [] : [overlaid('control', control)]),
+    ...scenario.fixes.map((fix) => overlaid('fix', fix)),
+    ...scenario.variants.map((variant) => overlaid('variant', variant)),
+  ];
+}
+
+export interface Assessment {
+  outcome: 'passed' | 'failed' | 'inconclusive';
+  reasons: string[];
+}
+
+/** Holds a result to the scenario's `expect`. A run that broke off has missed nothing, and shown nothing. */
+export function assess(scenario: Scenario, result: RunResult): Assessment {
+  if (result.failure !== undefined) return { outcome: 'inconclusive', reasons: result.doubts };
+  const missed = missedExpectations(scenario.expect, result);
+  if (missed.length > 0) return { outcome: 'failed', reasons: [...missed, ...result.doubts] };
+  return result.verdict === 'inconclusive'
+    ? { outcome: 'inconclusive', reasons: result.doubts }
+    : { outcome: 'passed', reasons: [] };
+}
