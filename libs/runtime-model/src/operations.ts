@@ -51,7 +51,7 @@ export class Operations {
     );
 
     const id = store.newId('s');
-    const ip = hostNetwork ? '' : `10.88.${(store.sandboxes.size >> 8) & 255}.${store.sandboxes.size & 255}`;
+    const ip = hostNetwork ? '' : store.newAddress();
     const status = { id, name, namespace, uid, attempt, isStatic, ready: true, createdAtUs, ip, hostNetwork };
     const sandbox: ModelSandbox = { status, pod, alive: true, containers: [] };
     store.addSandbox(sandbox);
@@ -193,7 +193,10 @@ export class Operations {
     return this.afterLead({});
   }
 
-  async ExecSync(op: Operation, { id, command }: CriRequest<'ExecSync'>): Promise<CriReply<'ExecSync'>> {
+  async ExecSync(
+    op: Operation,
+    { id, command, timeoutSeconds }: CriRequest<'ExecSync'>,
+  ): Promise<CriReply<'ExecSync'>> {
     const { store, processes, clock } = this.parts;
     const container = store.container(id);
     if (container.process !== 'running')
@@ -202,8 +205,10 @@ export class Operations {
     const { preStopTakesUs = 0, postStartTakesUs = 0 } = container.workload;
     const takesUs = purpose === 'preStop' ? preStopTakesUs : purpose === 'postStart' ? postStartTakesUs : 0;
     await this.take(op, processes.latencyUs('ExecSync', container, container.execs++));
-    if (takesUs > 0) await Promise.race([sleep(clock, takesUs), processes.reaped(container)]);
+    const allowedUs = timeoutSeconds > 0 ? Math.min(takesUs, timeoutSeconds * SECOND) : takesUs;
+    if (allowedUs > 0) await Promise.race([sleep(clock, allowedUs), processes.reaped(container)]);
     if (container.process !== 'running') return { exitCode: KILLED };
+    if (allowedUs < takesUs) throw new CallError('DEADLINE_EXCEEDED', `timeout ${timeoutSeconds}s exceeded`);
     return { exitCode: processes.passes(container, purpose) ? 0 : 1 };
   }
 

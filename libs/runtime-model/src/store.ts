@@ -29,10 +29,17 @@ export class Store {
   private readonly byUid = new Map<string, ModelSandbox[]>();
   private readonly names = new Set<string>();
   private lastId = 0;
+  private lastAddress = 1;
 
   /** Ids count up, which keeps traces short and easy to read. */
   newId(prefix: string): string {
     return prefix + ++this.lastId;
+  }
+
+  /** In turn, as CNI's host-local plugin gives them out. */
+  newAddress(): string {
+    const host = ++this.lastAddress;
+    return `10.88.${(host >> 8) & 255}.${host & 255}`;
   }
 
   reserve(kind: 'sandbox' | 'container', name: string): void {
