@@ -37,8 +37,7 @@ export class PrivateContainerd extends RealRuntime {
   async startRuntime(): Promise<void> {
     if (this.closing !== undefined) return;
     await this.containerd.start();
-    await this.waitOut(this.unreadiness);
-    await this.settle();
+    await this.awaitReturn();
   }
 
   protected probes(): RuntimeEndpoint['probes'] {

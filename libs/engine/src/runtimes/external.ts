@@ -49,9 +49,8 @@ export class ExternalRuntime extends RealRuntime {
     );
   }
 
-  async startRuntime(): Promise<void> {
-    await this.waitOut(this.unreadiness, Infinity);
-    await this.settle();
+  startRuntime(): Promise<void> {
+    return this.awaitReturn(Infinity);
   }
 
   protected probes(): RuntimeEndpoint['probes'] {

@@ -7,7 +7,7 @@ export interface RuntimeOptions {
   /** A busybox that a `unix://` runtime has or can pull. */
   image?: string;
   realImages?: boolean;
-  /** A folder that the adapter and a `unix://` runtime both see, for pod logs. Default: the temporary folder. */
+  /** A folder that the adapter and a `unix://` runtime both see, for pod logs. Default: `PATH.logs` if it exists. */
   logRoot?: string;
   /** Gives up the wait for the runtime, and for images. */
   signal?: AbortSignal;

@@ -1,7 +1,7 @@
 import { unixTarget } from '@podrace/cri';
 import { Containerd, makeRunFolder } from '@podrace/host';
 import { CallError, InputError, NoVerdictError } from '@podrace/protocol';
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { PrivateContainerd } from './containerd';
 import { ExternalRuntime } from './external';
 import type { RuntimeHost, RuntimeOptions } from './host';
@@ -17,6 +17,12 @@ function checkSocket(socket: string): void {
     throw new InputError(`--runtime: ${socket} ${code === 'EACCES' ? 'may not be read' : 'does not exist'}.`);
   }
   throw new InputError(`--runtime: ${socket} is not a socket.`);
+}
+
+/** How a runtime in a container offers a folder that it shares with the host. */
+function sharedLogRoot(socket: string): string | undefined {
+  const folder = `${socket}.logs`;
+  return existsSync(folder) ? folder : undefined;
 }
 
 async function prepared(runtime: PrivateContainerd | ExternalRuntime): Promise<RuntimeHost> {
@@ -36,7 +42,9 @@ async function open(text: string, options: RuntimeOptions): Promise<RuntimeHost>
   if (spec.kind === 'model') return new ServedModel();
   if (spec.kind === 'unix') {
     checkSocket(spec.socket);
-    return prepared(new ExternalRuntime(spec.socket, makeRunFolder(options.logRoot), options));
+    return prepared(
+      new ExternalRuntime(spec.socket, makeRunFolder(options.logRoot ?? sharedLogRoot(spec.socket)), options),
+    );
   }
   return prepared(new PrivateContainerd(await Containerd.open({ signal: options.signal }), options));
 }

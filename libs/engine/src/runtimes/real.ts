@@ -120,6 +120,15 @@ export abstract class RealRuntime implements RuntimeHost {
     }
   }
 
+  /** Waits until it is ready again, and is being watched. */
+  protected async awaitReturn(limitUs?: number): Promise<void> {
+    await this.waitOut(this.unreadiness, limitUs);
+    await this.waitOut(async () => {
+      await this.settle();
+      return this.witness?.isWatching === false ? 'it does not list its pods' : undefined;
+    }, limitUs);
+  }
+
   protected readonly unreadiness = async (): Promise<string | undefined> => {
     const { status } = await this.client.send(
       pb.RuntimeServiceDefinition.methods.status,

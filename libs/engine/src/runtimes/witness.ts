@@ -33,6 +33,7 @@ export class Witness {
   private readonly listed = new Set<string>();
   private queue = Promise.resolve();
   private timer: NodeJS.Timeout | undefined;
+  private answered = false;
   private closed = false;
 
   constructor(
@@ -50,16 +51,18 @@ export class Witness {
   look(): Promise<void> {
     return this.enqueue(async () => {
       clearTimeout(this.timer);
-      try {
-        await this.listen();
-        await this.list();
-        if (!this.closed) this.options.heard(undefined);
-      } catch (error) {
-        if (!this.closed) this.options.heard(asCallError(error));
-      }
-      const periodMs = LISTING_PERIOD_MS[this.hasEvents ? 'withEvents' : 'alone'];
-      if (!this.closed) this.timer = setTimeout(() => void this.look(), periodMs);
+      await this.listen();
+      const failure = await this.list().then(() => undefined, asCallError);
+      if (this.closed) return;
+      this.answered = failure === undefined;
+      this.options.heard(failure);
+      this.timer = setTimeout(() => void this.look(), LISTING_PERIOD_MS[this.hasEvents ? 'withEvents' : 'alone']);
     });
+  }
+
+  /** Whether the last look was answered, and its events are coming. */
+  get isWatching(): boolean {
+    return this.answered && (this.unsubscribe !== undefined || !this.hasEvents);
   }
 
   reboot(): Promise<void> {

@@ -149,12 +149,15 @@ export class Namespaces {
     return child;
   }
 
-  /** What a power cut does to the runtime, its shims and its containers. */
+  /** What a power cut does to the runtime, its shims, its containers and their networks. */
   async killRuntime(): Promise<void> {
     for (let left = this.cgroups.nonGuests(); left.length > 0; left = this.cgroups.nonGuests()) {
       for (const pid of left) signalIfAlive(pid, 'SIGKILL');
       await pause(10);
     }
+    // Sandboxes' network namespaces are kept alive by mounts, which would not outlast a reboot either.
+    const script = 'for netns in /run/netns/*; do "$0" umount -l "$netns"; "$0" rm -f "$netns"; done';
+    await once(this.spawn('/bin/sh', ['-c', script, requireTool('busybox')], { stdio: 'ignore' }), 'exit');
   }
 
   async close(): Promise<void> {
