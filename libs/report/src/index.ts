@@ -5,3 +5,5 @@ export * from './sentences';
 export * from './story';
 export * from './summary';
 export * from './table';
+export * from './call-order';
+export * from './comparison';

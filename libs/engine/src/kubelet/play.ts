@@ -3,8 +3,18 @@ import { armGate, Director, endOfRun, kubeletLeadUs, PodSources } from '@podrace
 import type { NodeControl } from '@podrace/director';
 import { CueCounter, FaultGate } from '@podrace/faults';
 import { DEFAULT_NODE, kubectlColumn } from '@podrace/kubelet';
-import { background, every, keyedRandom, messageOf, MILLISECOND, NoVerdictError, SECOND } from '@podrace/protocol';
-import type { ApiPodStatus, TraceSink } from '@podrace/protocol';
+import {
+  background,
+  every,
+  keyedRandom,
+  messageOf,
+  MILLISECOND,
+  NoVerdictError,
+  probeOf,
+  purposeOfCommand,
+  SECOND,
+} from '@podrace/protocol';
+import type { ApiPodStatus, ExecBody, KubeletPod, TraceSink } from '@podrace/protocol';
 import { RecordOrderer } from '@podrace/trace';
 import { Recorder } from '@podrace/wire';
 import type { EngineOutcome, EngineRun } from '../engine';
@@ -18,6 +28,15 @@ import { StaticPods } from './static-pods';
 const LOG_LAG_US = SECOND;
 const TICK_US = 250 * MILLISECOND;
 const LAUNCH_PATIENCE_MS = 60_000;
+
+/** The proxy sees a staged probe or hook exactly, so the log is believed only for the others, such as a sleep hook. */
+function passesProxy(pod: KubeletPod | undefined, { container: name, purpose }: ExecBody): boolean {
+  const container = pod && [...pod.spec.initContainers, ...pod.spec.containers].find((each) => each.name === name);
+  if (container === undefined) return true;
+  const isHook = purpose === 'preStop' || purpose === 'postStart';
+  const handler = isHook ? container.lifecycle?.[purpose] : probeOf(container, purpose);
+  return purposeOfCommand(handler?.exec?.command ?? []) !== undefined;
+}
 
 /** Plays one scenario on a kubelet, behind the proxy, beside a runtime that is ready. */
 export async function play(
@@ -45,8 +64,11 @@ export async function play(
     const column = kubectlColumn(pod.spec, status, false);
     sources.handlers['pod.status'](background(), { pod: pod.key, uid, status, column, finished: false });
   };
+  const emit: TraceSink = (record) => {
+    if (record.kind !== 'exec' || !passesProxy(staticPods.byUid.get(record.uid), record)) orderer.add(record);
+  };
   const choice = scenario.kubelet;
-  const kubelet = new RealKubelet({ runtime, binary, choice, clock, emit: orderer.add, log, published, died: fail });
+  const kubelet = new RealKubelet({ runtime, binary, choice, clock, emit, log, published, died: fail });
   const staticPods = new StaticPods(kubelet.paths.manifests, fail);
   const sources = new PodSources(DEFAULT_NODE, trace, (_ctx, update) => staticPods.publish(update));
 
