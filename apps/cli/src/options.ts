@@ -50,7 +50,8 @@ export function addEngineOptions(command: Command): Command {
     .addOption(new Option('--engine <engine>', 'where it runs (default: sim)').choices(['sim', 'bus', 'kubelet']))
     .addOption(new Option('--lab', 'use the running lab').conflicts(['engine', 'kubelet']))
     .option('--runtime <runtime>', 'model, containerd or unix://PATH')
-    .option('--kubelet <path>', 'this kubelet binary; implies --engine kubelet', collect)
+    .option('--kubelet <path>', 'this kubelet binary; implies --engine kubelet; repeat it to compare builds', collect)
+    .option('--kubelet-logs <folder>', "keep each real kubelet's -v=4 log")
     .option('--nats <url>', 'this NATS server, in place of a private one')
     .option('--image <ref>', 'a busybox image that a unix:// runtime can pull')
     .option('--real-images', "run the manifests' own images and commands");
@@ -70,11 +71,20 @@ export function customisationOf(flags: ScenarioFlags): Customisation {
 
 /** With several `--kubelet`, the last. */
 export function engineOptionsOf(flags: EngineFlags): EngineOptions {
-  const { engine, lab, runtime, nats, kubelet, image, realImages } = flags;
+  const { engine, lab, runtime, nats, kubelet, kubeletLogs, image, realImages } = flags;
   if (kubelet !== undefined && engine !== undefined && engine !== 'kubelet') {
     throw new InputError(`--kubelet runs a real kubelet, so it cannot go with --engine ${engine}.`);
   }
-  return { engine: lab === true ? 'lab' : engine, runtime, nats, kubelet: kubelet?.at(-1), image, realImages };
+  if (kubeletLogs !== undefined && kubelet === undefined && engine !== 'kubelet') {
+    throw new InputError('--kubelet-logs needs a real kubelet: add --engine kubelet.');
+  }
+  const chosen = lab === true ? 'lab' : engine;
+  return { engine: chosen, runtime, nats, kubelet: kubelet?.at(-1), kubeletLogs, image, realImages };
+}
+
+/** The flags once for each `--kubelet`, in order. */
+export function buildsOf<F extends EngineFlags>(flags: F): F[] {
+  return flags.kubelet?.map((path) => ({ ...flags, kubelet: [path] })) ?? [flags];
 }
 
 export function seedsOf({ seed, repeat = 1 }: RepeatFlags): number[] {

@@ -42,6 +42,8 @@ export interface EngineOutcome {
 
 export interface Engine {
   evidence: readonly Evidence[];
+  /** For an engine that sees less of some releases. */
+  evidenceOn?(release: string): readonly Evidence[];
   defaultRuntime: string;
   /** Why this engine cannot run the scenario, if it cannot. Starts nothing. */
   refusal(scenario: Scenario, options: EngineOptions): string | undefined;

@@ -17,6 +17,7 @@ type EngineChoice = NonNullable<EngineOptions['engine']>;
 /** Each but the simulator is loaded only when it is used. */
 const ENGINES: Partial<Record<EngineChoice, () => Promise<Engine>>> = {
   sim: () => Promise.resolve(SIM_ENGINE),
+  kubelet: async () => (await import('./kubelet/engine')).KUBELET_ENGINE,
 };
 
 export interface RunOptions extends EngineOptions {
@@ -70,7 +71,7 @@ export async function run(given: Scenario, options: RunOptions = {}): Promise<Ru
   const header = traceHeader(scenario, {
     engine: choice === 'lab' ? 'bus' : choice,
     runtime: options.runtime ?? engine.defaultRuntime,
-    evidence: engine.evidence,
+    evidence: engine.evidenceOn?.(scenario.kubelet.release) ?? engine.evidence,
     seed,
     replay,
   });

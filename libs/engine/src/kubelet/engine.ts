@@ -3,15 +3,20 @@ import { join } from 'node:path';
 import { requireRoot } from '@podrace/host';
 import { InputError, messageOf } from '@podrace/protocol';
 import { podsOfSteps } from '@podrace/scenario';
+import type { Evidence } from '@podrace/trace';
 import type { Engine, EngineOutcome, EngineRun } from '../engine';
 import { openRuntime, parseRuntime, runtimeRefusal } from '../runtimes';
 import { kubeletBinary, ownBuild } from './binary';
 import type { KubeletBinary } from './binary';
+import { minorOf } from './configuration';
 import { prepareNode } from './kubelet-process';
 import { play } from './play';
 import { kubeletRefusal } from './refusal';
 
 const RUNTIME = 'containerd';
+/** No log shows the snapshot that a worker was handed. */
+const EVIDENCE: readonly Evidence[] = ['truth', 'life', 'status', 'worker', 'exec', 'health'];
+const FIRST_LOGGED_WORKER_MINOR = 22;
 
 /** Never overwrites: two builds may print one version. */
 function openLog(folder: string, { scenario, seed }: EngineRun, { version }: KubeletBinary): number {
@@ -52,8 +57,10 @@ async function run(engineRun: EngineRun): Promise<EngineOutcome> {
 }
 
 /** `--engine kubelet`: an unmodified kubelet on containerd, with the faults applied between the two. */
-export const kubeletEngine: Engine = {
-  evidence: ['truth', 'life', 'status', 'worker', 'exec', 'health'],
+export const KUBELET_ENGINE: Engine = {
+  evidence: EVIDENCE,
+  evidenceOn: (release) =>
+    EVIDENCE.filter((kind) => kind !== 'worker' || minorOf(release) >= FIRST_LOGGED_WORKER_MINOR),
   defaultRuntime: RUNTIME,
   refusal(scenario, options) {
     const { runtime = RUNTIME, kubelet } = options;
