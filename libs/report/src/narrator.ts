@@ -11,7 +11,8 @@ import {
   describeWorker,
 } from './sentences';
 
-export type Speaker = 'step' | 'fault' | 'runtime' | 'worker' | 'cache' | 'pleg' | 'prober' | 'kubectl' | 'node';
+export type Speaker =
+  'step' | 'source' | 'fault' | 'runtime' | 'worker' | 'cache' | 'pleg' | 'prober' | 'kubectl' | 'node';
 
 export interface Remark {
   who: Speaker;
@@ -80,6 +81,10 @@ export class Narrator {
       default:
         return undefined;
     }
+  }
+
+  forget(uid: string): void {
+    this.pods.delete(uid);
   }
 
   private memory(uid = ''): PodMemory {

@@ -34,6 +34,10 @@ const REASONS: Readonly<Record<string, string>> = {
   'init-pruned': 'a newer instance has exited',
   'dead-container': 'a newer instance has exited',
   garbage: 'it is garbage',
+  // What a real kubelet's log says when it does not say why.
+  'not-in-desired-state': 'it is not in the desired state',
+  unwanted: 'it is unwanted',
+  terminating: 'the pod is terminating',
 };
 
 const IGNORED: Readonly<Record<string, string>> = {
@@ -82,7 +86,8 @@ export function describeLateArrival(record: RecordOf<'deliver'>): string {
 export function describeTruth({ sandbox, container, attempt, state, exitCode, why }: RecordOf<'truth'>): string {
   const name = instanceName(sandbox ? undefined : container, attempt);
   if (state !== 'exited') return `${name} is ${state}`;
-  return sandbox ? `${name} has stopped` : `${name} exits ${exitCode ?? 0}${why === undefined ? '' : ` (${why})`}`;
+  if (sandbox) return `${name} has stopped`;
+  return `${name} ${exitCode === undefined ? 'has exited' : `exits ${exitCode}`}${why === undefined ? '' : ` (${why})`}`;
 }
 
 /** `truly` is the instance's real state, where that is not what the worker believed. */
@@ -98,7 +103,7 @@ export function describeDecision(
   if (action === 'kill-pod') return `kills the pod, ${because}`;
   if (action === 'remove') return `removes ${name}, ${because}`;
   if (believed === undefined || (believed === 'absent' && truly === undefined)) {
-    return `${action}s ${container}, ${because}`;
+    return `${action}s ${container ?? 'a container'}, ${because}`;
   }
   const acts = { start: believed === 'absent' ? 'starts it' : 'starts another', kill: 'kills it', leave: 'leaves it' };
   return `believes ${name} is ${believed}${truly === undefined ? '' : ` (truly ${truly})`}: ${acts[action]}, ${because}`;

@@ -5,6 +5,7 @@ import type { TraceHeader } from '@podrace/trace';
 import { Excerpt } from './excerpt';
 import type { Line } from './excerpt';
 import { Narrator } from './narrator';
+import type { Remark } from './narrator';
 import { PLAIN, printable } from './paint';
 import type { Paint } from './paint';
 import { headline, podSummary, verdictLines } from './summary';
@@ -26,22 +27,29 @@ export class Story {
   private readonly narrator = new Narrator();
   private readonly excerpts = new Map<string, Excerpt>();
   /** Each pod's UIDs in order, to tell the versions of an edited pod apart. */
-  private readonly versions = new Map<string, string[]>();
+  private readonly versions = new Map<string, Set<string>>();
   private readonly faulted = new Set<string>();
   private sequence = 0;
 
-  constructor(private readonly header: TraceHeader) {}
+  /** `remarksOn` is asked first, and leaves a record to the narrator by returning undefined. */
+  constructor(
+    private readonly header: TraceHeader,
+    private readonly remarksOn?: (record: TraceRecord) => Remark[] | undefined,
+  ) {}
 
   readonly observe = (record: TraceRecord): void => {
     if (record.kind === 'send') return;
     const { atUs, pod, uid } = record;
     if (record.kind === 'life') {
-      const uids = this.versions.get(record.pod) ?? [];
-      if (!uids.includes(record.uid)) this.versions.set(record.pod, [...uids, record.uid]);
+      const uids = this.versions.get(record.pod) ?? new Set<string>();
+      this.versions.set(record.pod, uids.add(record.uid));
     } else if (record.kind === 'fault' && pod !== undefined) this.faulted.add(pod);
-    for (const remark of this.narrator.remarks(record) ?? []) {
+    for (const remark of this.remarksOn?.(record) ?? this.narrator.remarks(record) ?? []) {
       this.excerpt(pod ?? NODE).add({
-        ...remark,
+        who: remark.who,
+        text: remark.text,
+        stale: remark.stale,
+        line: record.line,
         atUs,
         pod,
         uid,
@@ -54,11 +62,21 @@ export class Story {
   };
 
   /** Give this to the `Judge`, so that what led up to a violation is what is kept. */
-  readonly onViolation = (violation: Violation): void => {
-    const key = keyOf(violation);
+  readonly onViolation = (violation: Violation): void => this.pivot(keyOf(violation));
+
+  /** Something has gone wrong with this pod or, by default, with the whole node. */
+  pivot(key = NODE): void {
     for (const excerpt of key === NODE ? this.excerpts.values() : [this.excerpt(key)]) excerpt.pivot();
     this.excerpt(NODE).pivot();
-  };
+  }
+
+  /** Lets go of a life that is long over and, given its key, of the pod's lines. */
+  forget(uid: string, key?: string): void {
+    this.narrator.forget(uid);
+    if (key === undefined) return;
+    this.excerpts.delete(key);
+    this.versions.delete(key);
+  }
 
   render(result: RunResult, paint: Paint = PLAIN): string {
     const { replay } = this.header;
@@ -78,17 +96,17 @@ export class Story {
     { violations }: Pick<RunResult, 'violations'>,
     paint: Paint = PLAIN,
     pods = this.podsToTell(violations),
+    withNode = true,
   ): string[] {
-    const lines = [NODE, ...pods].flatMap((key) => this.excerpts.get(key)?.lines ?? []);
-    const told = violations
-      .filter((violation) => [NODE, ...pods].includes(keyOf(violation)))
-      .slice(0, MAX_VIOLATIONS_TOLD);
+    const keys = withNode ? [NODE, ...pods] : pods;
+    const lines = keys.flatMap((key) => this.excerpts.get(key)?.lines ?? []);
+    const told = violations.filter((violation) => keys.includes(keyOf(violation))).slice(0, MAX_VIOLATIONS_TOLD);
     const label = (pod: string | undefined, uid: string | undefined): string => this.label(pod, uid, pods.length > 1);
     const rows = [
       ...lines.map((line) => ({
         atUs: line.atUs,
         sequence: line.sequence,
-        text: renderLine(line, label(line.pod, line.uid), paint),
+        text: renderLine(line, label(line.pod, line.uid), this.header.engine === 'log', paint),
       })),
       ...told.map((violation) => {
         const { atMs, invariant, uid, message } = violation;
@@ -110,7 +128,7 @@ export class Story {
 
   private label(pod: string | undefined, uid: string | undefined, severalPods: boolean): string {
     if (pod === undefined || pod === NODE || uid === undefined) return '';
-    const uids = this.versions.get(pod) ?? [];
+    const uids = [...(this.versions.get(pod) ?? [])];
     if (uids.length > 1) return `[${shortPodName(pod)} v${uids.indexOf(uid) + 1}] `;
     return severalPods || this.versions.size > 1 ? `[${shortPodName(pod)}] ` : '';
   }
@@ -122,10 +140,16 @@ export class Story {
   }
 }
 
-function renderLine({ who, text, stale, times, lastAtUs, omitted }: Line, label: string, paint: Paint): string {
+function renderLine(
+  { who, text, stale, times, lastAtUs, omitted, line }: Line,
+  label: string,
+  cite: boolean,
+  paint: Paint,
+): string {
   const style = who === 'fault' ? paint.yellow : stale === true ? paint.bold : who === 'step' ? paint.cyan : undefined;
   const said = `${who.padEnd(7)}  ${printable(label + text)}`;
   const repeats = times > 1 ? paint.dim(` (${times} times, until ${timeLabel(lastAtUs)})`) : '';
   const gap = omitted > 0 ? paint.dim(`\n${'...'.padStart(9)}  ${omitted} more`) : '';
-  return `${style?.(said) ?? said}${repeats}${gap}`;
+  const place = cite && line !== undefined ? paint.dim(` [line ${line}]`) : '';
+  return `${style?.(said) ?? said}${place}${repeats}${gap}`;
 }

@@ -21,17 +21,34 @@ export function headline({ scenario, engine, runtime, seed }: TraceHeader, { app
   );
 }
 
-function count(n: number, one: string, many = `${one}s`): string {
+export function count(n: number, one: string, many = `${one}s`): string {
   return `${n} ${n === 1 ? one : many}`;
 }
 
-function describePod({ name, namespace, status, lives, sandboxes, deletionMs, containers }: PodResult): string {
+/** A log may not show the counts. */
+interface PodFacts extends Omit<PodResult, 'sandboxes' | 'containers'> {
+  sandboxes: number | null;
+  containers: { name: string; created: number | null; running: number | null }[];
+}
+
+export function describePod({
+  name,
+  namespace,
+  phase,
+  status,
+  lives,
+  sandboxes,
+  deletionMs,
+  containers,
+}: PodFacts): string {
   const gone = deletionMs === null ? undefined : `gone ${roughDuration(deletionMs * MILLISECOND)} after its deletion`;
   const facts = [
-    lives === 1 && gone !== undefined ? gone : (status ?? 'no status'),
+    lives === 1 && gone !== undefined ? gone : (status ?? phase ?? 'no status'),
     ...(lives > 1 ? [count(lives, 'life', 'lives')] : []),
-    count(sandboxes, 'sandbox', 'sandboxes'),
-    ...containers.map((container) => `${container.name}: ${container.created} created, ${container.running} running`),
+    ...(sandboxes === null ? [] : [count(sandboxes, 'sandbox', 'sandboxes')]),
+    ...containers.flatMap(({ name: container, created, running }) =>
+      created === null ? [] : `${container}: ${created} created${running === null ? '' : `, ${running} running`}`,
+    ),
   ];
   return printable(`${shortPodName(`${namespace}/${name}`)}: ${facts.join('; ')}`);
 }
@@ -50,7 +67,10 @@ export function shortVerdict(result: RunResult): string {
   return result.verdict === 'violated' ? `violated ${violatedInvariants(result).join(', ')}` : result.verdict;
 }
 
-export function verdictLines(result: RunResult, paint: Paint): string[] {
+export function verdictLines(
+  result: Pick<RunResult, 'verdict' | 'invariants' | 'doubts' | 'faults'>,
+  paint: Paint,
+): string[] {
   const { verdict, invariants, doubts, faults } = result;
   const inState = (wanted: string): string =>
     Object.entries(invariants)
