@@ -1,3 +1,7 @@
+export * from './importer';
 export * from './parser';
+export * from './render';
+export * from './result';
 export type { LineCounts, LogSource } from './source';
 export * from './topics';
+export * from './window';

@@ -4,6 +4,7 @@ import { Interpreter } from './infer/interpreter';
 import type { LoggedPod } from './infer/life';
 import { PodNames } from './infer/names';
 import { Outbox } from './infer/outbox';
+import type { OutboxOptions } from './infer/outbox';
 import { LogSource } from './source';
 import type { LineCounts } from './source';
 import { Calendar } from './syntax/calendar';
@@ -12,20 +13,13 @@ import { TimeQueue } from './time-queue';
 /** How many lifecycle lines a line may be out of place by, and still be put in order. */
 export const REORDER_LINES = 10_000;
 
-export interface ParserOptions {
+export interface ParserOptions extends OutboxOptions {
   /** The trace's time zero, in microseconds since 1970, for a kubelet that logs in UTC. Default: the log's first line. */
   epochUs?: number;
   /** The year of the first line, which klog leaves out. Default: the epoch's. Only leap days depend on it. */
   year?: number;
   /** The node's name, which a static pod's ends in. Default: worked out from the log, where it shows. */
   node?: string;
-  /**
-   * False for the whole log of a running kubelet. It leaves out the records that are only inferred (`life`, `truth`),
-   * and writes the others as their lines are pushed. Otherwise a record waits for the lines that may explain it.
-   */
-  inferred?: boolean;
-  /** For the records' ids, when one trace takes several parsers' records. Default 1. */
-  incarnation?: number;
   /** Which times to read, on the log's own clock, given that of its first line. */
   window?: (firstUs: number) => { sinceUs: number; untilUs: number };
 }
@@ -67,13 +61,13 @@ export class LogParser {
     sink: TraceSink,
     private readonly options: ParserOptions = {},
   ) {
-    const { epochUs, year, node, inferred = true, incarnation = 1 } = options;
+    const { epochUs, year, node, pod } = options;
     this.calendar = new Calendar(
       year ?? (epochUs === undefined ? undefined : new Date(epochUs / 1000).getUTCFullYear()),
       epochUs,
     );
-    const names = new PodNames(node);
-    this.outbox = new Outbox(sink, names, inferred, incarnation);
+    const names = new PodNames(node, pod);
+    this.outbox = new Outbox(sink, names, options);
     this.interpreter = new Interpreter(this.outbox, names);
   }
 

@@ -8,6 +8,8 @@ export type Topic =
   /** An event came off the stream. Its value is how late, in microseconds. */
   | 'event'
   | 'phase'
+  /** A sync of a Pending pod found nothing to do. */
+  | 'idle'
   /** The value is the kubelet's reason, such as `CrashLoopBackOff`. */
   | 'sync-failed'
   | 'start-failed'
@@ -24,6 +26,6 @@ export type Topic =
   /** The kubelet has no instance of an init container, or reports it as waiting. */
   | 'init-missing';
 
-export function hasTopic(record: TraceRecord, topic: Topic): record is RecordOf<'log'> {
+export function hasTopic<T extends Topic>(record: TraceRecord, topic: T): record is RecordOf<'log'> & { topic: T } {
   return record.kind === 'log' && record.topic === topic;
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { importCommand } from './import';
 import { initCommand } from './init';
 import { listCommand } from './list';
 import { matrixCommand } from './matrix';
@@ -14,6 +15,7 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   testCommand,
   matrixCommand, // One to a line, so that additions merge.
   proxyCommand,
+  importCommand,
   initCommand,
   registerSetup,
 ];

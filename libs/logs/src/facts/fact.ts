@@ -74,7 +74,7 @@ export type Statement = NodeStatement | PodStatement;
 /** A place in the logs. */
 export interface Mark {
   atUs: number;
-  line: number;
+  line?: number;
   /** Only when there are several. */
   file?: string;
 }

@@ -29,8 +29,7 @@ export class Decisions {
   /** Only a regular container's start is announced; an init container's is known when it is acted on. */
   announceStart(life: Life, container: string, mark: Mark): void {
     life.learnRole(container, 'regular');
-    life.starting.add(container);
-    this.start(life, container, mark);
+    life.starting.set(container, this.start(life, container, mark));
   }
 
   create(life: Life, { container, role }: StatementOf<'create'>, mark: Mark): void {
@@ -42,13 +41,15 @@ export class Decisions {
   }
 
   backOff(life: Life, container: string, mark: Mark): void {
+    const announced = life.starting.get(container);
     life.starting.delete(container);
-    this.decide(life, mark, { action: 'back-off', reason: 'crash-loop', container });
+    if (announced !== undefined && this.outbox.inferred) announced.refused = true;
+    else this.decide(life, mark, { action: 'back-off', reason: 'CrashLoopBackOff', container });
   }
 
   unwanted(life: Life, container: string, reason: string, mark: Mark): void {
     if (life.killing.has(container)) return;
-    life.killing.add(container);
+    life.killing.set(container, reason);
     const latest = life.latest(container);
     if (latest !== undefined) latest.killed ??= { atUs: mark.atUs, graceUs: Infinity };
     this.decide(life, mark, { action: 'kill', reason, container });
@@ -71,6 +72,7 @@ export class Decisions {
     if (says.idle) {
       this.instances.keep(life, mark);
       this.leaveCreated(life, mark);
+      if (life.phase === 'Pending') this.outbox.note(life, mark, { topic: 'idle', message: 'finds nothing to do' });
     }
   }
 
@@ -88,20 +90,23 @@ export class Decisions {
     if (state !== undefined) life.learnRole(container, state === 'running' ? 'sidecar' : 'plain-init');
   }
 
-  private start(life: Life, container: string, mark: Mark): void {
+  /** If back-off refuses the start before its record is written, the record says that instead. */
+  private start(life: Life, container: string, mark: Mark): { refused: boolean } {
     if (life.roles.get(container) === 'regular') this.passInits(life, mark);
     const previous = life.latest(container);
     const readUs = life.turn?.exited === false ? life.turn.enterUs : mark.atUs;
     let known = STATED.get(life.initStates.get(container));
-    if (life.killing.delete(container)) known = { reason: 'replaces-killed', believed: 'running' };
+    const killedFor = life.killing.get(container);
+    if (killedFor !== undefined) known = { reason: killedFor };
+    life.killing.delete(container);
     if (previous === undefined) known ??= life.born ? ABSENT : UNEXPLAINED;
-    this.outbox.pod(life, mark, () => ({
-      kind: 'decision',
-      action: 'start',
-      container,
-      ...(known ?? this.belief(previous as Instance, readUs, mark.atUs)),
-      attempt: previous?.attempt,
-    }));
+    const outcome = { refused: false };
+    this.outbox.pod(life, mark, () => {
+      if (outcome.refused) return { kind: 'decision', action: 'back-off', reason: 'CrashLoopBackOff', container };
+      const { reason, believed } = known ?? this.belief(previous as Instance, readUs, mark.atUs);
+      return { kind: 'decision', action: 'start', reason, believed, container, attempt: previous?.attempt };
+    });
+    return outcome;
   }
 
   /** What a sync that read the cache at `readUs` must have believed, to start another instance at `atUs`. */
@@ -135,7 +140,7 @@ export class Decisions {
       const neverRan =
         latest?.startFailed === true && latest.reached.running === undefined && latest.reached.exited === undefined;
       if ((life.initStates.get(container) ?? (neverRan ? 'created' : '')) !== 'created') continue;
-      this.decide(life, mark, { action: 'leave', reason: 'init-created', believed: 'created', container });
+      this.decide(life, mark, { action: 'leave', reason: 'created-init-ignored', believed: 'created', container });
     }
   }
 

@@ -34,6 +34,7 @@ export class Instances {
     instance.asked = mark;
     instance.open = true;
     if (life.born) life.pod.counted = true;
+    life.pod.restartCounts?.delete(container);
     return instance;
   }
 
@@ -232,6 +233,7 @@ export class Instances {
     if (instances.length >= MAX_INSTANCES_PER_LIFE) {
       const over = instances.findIndex(({ reached }) => reached.exited !== undefined || reached.running === undefined);
       const [dropped] = instances.splice(Math.max(over, 0), 1);
+      if (dropped !== undefined) this.truth.forget(life, dropped, mark.atUs);
       if (dropped?.id !== undefined) this.lives.own(dropped.id, undefined);
     }
     const instance = new Instance(mark);

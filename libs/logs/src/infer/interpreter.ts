@@ -30,9 +30,10 @@ export class Interpreter {
     private readonly outbox: Outbox,
     private readonly names: PodNames,
   ) {
-    this.lives = new Lives(outbox, (fact) => this.learn(fact));
+    const truth = new Truth(outbox);
+    this.lives = new Lives(outbox, truth, (fact) => this.learn(fact));
     this.node = new NodeState(outbox, this.lives);
-    this.instances = new Instances(this.lives, new Truth(outbox));
+    this.instances = new Instances(this.lives, truth);
     this.workers = new Workers(outbox, this.lives, this.instances);
     this.decisions = new Decisions(outbox, this.instances);
     this.reports = new Reports(outbox, this.instances);
@@ -43,6 +44,8 @@ export class Interpreter {
     const { says } = fact;
     this.node.process(fact);
     this.node.seen.add(says.type === 'sighting' ? `${says.by}-sighting` : says.type);
+    if (says.type === 'sighting' && says.by === 'relist' && says.sighting.state === 'running')
+      this.node.seen.add('relisted');
     this.learn(fact);
     this.outbox.advance(fact.atUs);
     this.lives.forget(fact.atUs);
@@ -55,8 +58,9 @@ export class Interpreter {
       case 'routine':
         return;
       case 'sync-loop':
-      case 'housekeeping':
         return this.node.loop(fact);
+      case 'housekeeping':
+        return this.node.housekeeping(fact);
       case 'boot':
         return this.node.boot(fact);
       case 'evented':

@@ -75,8 +75,9 @@ export class Life {
   /** The error line follows the exit line, and fills in its record. */
   lastExit?: { detail?: string };
   /** What the current sync has announced so far. */
-  readonly starting = new Set<string>();
-  readonly killing = new Set<string>();
+  readonly starting = new Map<string, { refused: boolean }>();
+  /** With the reason for each. */
+  readonly killing = new Map<string, string>();
   readonly initStates = new Map<string, string>();
   sandboxAnnounced = false;
   /** The init containers started in this sandbox that the kubelet has not yet moved past. */

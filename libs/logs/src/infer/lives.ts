@@ -2,6 +2,7 @@ import { MINUTE } from '@podrace/protocol';
 import type { Fact, Mark, PodRef } from '../facts/fact';
 import { Life, LoggedPod } from './life';
 import type { Outbox } from './outbox';
+import type { Truth } from './truth';
 
 /** A deleted life, or a UID that no line has named, is forgotten after this long a silence. */
 const FORGET_AFTER_US = 10 * MINUTE;
@@ -22,6 +23,7 @@ export class Lives {
 
   constructor(
     private readonly outbox: Outbox,
+    private readonly truth: Truth,
     private readonly replay: (fact: Fact) => void,
   ) {}
 
@@ -75,7 +77,8 @@ export class Lives {
   forget(nowUs: number): void {
     if (nowUs - this.forgotUs < FORGET_AFTER_US / 4) return;
     this.forgotUs = nowUs;
-    for (const life of this.remembered) if (life.deleted && nowUs - life.lastUs > FORGET_AFTER_US) this.drop(life);
+    for (const life of this.remembered)
+      if (life.deleted && nowUs - life.lastUs > FORGET_AFTER_US) this.drop(life, nowUs);
     for (const [uid, facts] of this.nameless) {
       if (nowUs - (facts.at(-1)?.atUs ?? 0) > FORGET_AFTER_US) this.nameless.delete(uid);
     }
@@ -128,7 +131,7 @@ export class Lives {
 
   private begin(pod: LoggedPod, mark: Mark): Life {
     const life = new Life(pod, mark);
-    if (pod.lives.length >= MAX_LIVES_PER_POD) this.drop(pod.lives[0] as Life);
+    if (pod.lives.length >= MAX_LIVES_PER_POD) this.drop(pod.lives[0] as Life, mark.atUs);
     pod.lives.push(life);
     this.remembered.add(life);
     this.outbox.life(life, mark, 'added');
@@ -143,7 +146,9 @@ export class Lives {
     facts.forEach(this.replay);
   }
 
-  private drop(life: Life): void {
+  private drop(life: Life, atUs: number): void {
+    for (const instance of life.instances) this.truth.forget(life, instance, atUs);
+    this.outbox.forget(life, atUs);
     this.remembered.delete(life);
     life.pod.lives = life.pod.lives.filter((other) => other !== life);
     if (life.uid !== undefined && this.byUid.get(life.uid) === life) this.byUid.delete(life.uid);

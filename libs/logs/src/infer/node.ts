@@ -20,7 +20,7 @@ export class NodeState {
   private earlierProcessId?: number;
   private restartedUs = -Infinity;
   private looping = false;
-  private healthy = true;
+  private healthy?: boolean;
 
   constructor(
     private readonly outbox: Outbox,
@@ -44,13 +44,19 @@ export class NodeState {
   /** The sync loop handles nothing while the PLEG is unhealthy. */
   loop(mark: Mark): void {
     this.looping = true;
-    if (!this.healthy) this.outbox.node(mark, { kind: 'pleg', event: 'healthy' });
+    if (this.healthy === false) this.housekeeping(mark);
+  }
+
+  /** Its lines show that the log has the node's own lines too, and so would show ill health. */
+  housekeeping(mark: Mark): void {
+    this.looping = true;
+    if (this.healthy !== true) this.outbox.node(mark, { kind: 'pleg', event: 'healthy' });
     this.healthy = true;
   }
 
   pleg({ event, detail }: StatementOf<'pleg'>, mark: Mark): void {
     if (event === 'unhealthy') {
-      if (!this.healthy) return;
+      if (this.healthy === false) return;
       this.healthy = false;
     }
     if (event === 'fallback' || event === 'stream-failed') this.evented = true;

@@ -1,4 +1,4 @@
-import { MINUTE } from '@podrace/protocol';
+import { MINUTE, namesPod } from '@podrace/protocol';
 import type { LogBody, RecordBody, RecordId, Service, TraceRecord, TraceSink } from '@podrace/protocol';
 import type { Mark } from '../facts/fact';
 import { TimeQueue } from '../time-queue';
@@ -14,10 +14,25 @@ const DEFAULT_GRACE_SECONDS = 30;
 
 export type Note = Omit<LogBody, 'kind' | 'topic'> & { topic: Topic };
 
+export interface OutboxOptions {
+  /**
+   * False for the whole log of a running kubelet. It leaves out the records that are only inferred (`life`, `truth`),
+   * and writes the others as their lines are pushed. Otherwise a record waits for the lines that may explain it.
+   */
+  inferred?: boolean;
+  /** For the records' ids, when one trace takes several parsers' records. Default 1. */
+  incarnation?: number;
+  /** Only this pod's records, and the node's: `name`, `namespace/name` or a UID. */
+  pod?: string;
+  /** Called after the last record of a life that is long over. */
+  onForget?: (key: string, uid: string) => void;
+}
+
 /** Holds records back until later lines have had their say, then writes them in time order. */
 export class Outbox {
   /** On the calendar: the trace's time zero. */
   zeroUs = 0;
+  readonly inferred: boolean;
   private readonly waiting = new TimeQueue<{ atUs: number; write: () => void }>();
   private writtenUs = -Infinity;
   private sequence = 0;
@@ -25,10 +40,10 @@ export class Outbox {
   constructor(
     private readonly sink: TraceSink,
     private readonly names: PodNames,
-    /** Whether to write `life` and `truth` records. Without them nothing is held back. */
-    readonly inferred: boolean,
-    private readonly incarnation: number,
-  ) {}
+    private readonly options: OutboxOptions,
+  ) {
+    this.inferred = options.inferred ?? true;
+  }
 
   later(atUs: number, write: () => void): void {
     this.waiting.add({ atUs, write });
@@ -64,11 +79,24 @@ export class Outbox {
     if (this.inferred) this.later(mark.atUs, () => this.writeLife(life, mark, change === 'deleted'));
   }
 
-  writeAbout(life: Life, mark: Mark, service: Service, body: RecordBody, cause?: RecordId): RecordId {
+  writeAbout(life: Life, mark: Mark, service: Service, body: RecordBody, cause?: RecordId): RecordId | undefined {
     if (this.inferred && life.shownPlan === undefined) this.writeLife(life, mark);
     body.pod = life.pod.key ??= this.names.keyOf(life.pod.name, life.isStatic);
     body.uid = this.inferred ? (life.shownUid ??= life.uid ?? `line-${life.first.line}`) : life.uid;
-    return this.write(mark, service, body, cause);
+    return this.isWanted(life, body.pod) ? this.write(mark, service, body, cause) : undefined;
+  }
+
+  forget(life: Life, atUs: number): void {
+    if (!this.inferred) return;
+    this.later(atUs, () => {
+      const { pod, shownUid, finished, lastExit, turn, waitUs } = life;
+      // A UID that came back belongs to its new life.
+      if (pod.key === undefined || shownUid === undefined || pod.lives.some(({ uid }) => uid === shownUid)) return;
+      if (!finished && (lastExit ?? turn ?? waitUs) !== undefined) {
+        this.writeAbout(life, { atUs }, 'kubelet', { kind: 'worker', event: 'finished', uid: '', detail: 'presumed' });
+      }
+      this.options.onForget?.(pod.key, shownUid);
+    });
   }
 
   /** Its deletion; otherwise its beginning, or an update if more of its containers are known by now. */
@@ -94,9 +122,14 @@ export class Outbox {
     });
   }
 
+  private isWanted(life: Life, key: string): boolean {
+    const { pod } = this.options;
+    return pod === undefined || namesPod(pod, key) || namesPod(pod, life.pod.name) || pod === life.uid;
+  }
+
   private write(mark: Mark, service: Service, body: RecordBody, cause?: RecordId): RecordId {
     const record = body as TraceRecord;
-    record.id = `${service}:${this.incarnation}:${++this.sequence}`;
+    record.id = `${service}:${this.options.incarnation ?? 1}:${++this.sequence}`;
     record.atUs = this.writtenUs = Math.max(this.writtenUs, mark.atUs - this.zeroUs);
     record.service = service;
     record.causes = cause === undefined ? NO_CAUSES : [cause];

@@ -42,6 +42,15 @@ export class Truth {
     this.schedule(life, instance, 'running', mark);
   }
 
+  /** Closes the account of one that no line has mentioned for a long time, so that the trace's readers can let it go too. */
+  forget(life: Life, instance: Instance, atUs: number): void {
+    if (!this.outbox.inferred) return;
+    this.outbox.later(atUs, () => {
+      if (instance.shown !== undefined && instance.shown !== 'removed')
+        this.write(life, instance, 'removed', { atUs }, 'forgotten');
+    });
+  }
+
   /** For an instance that has only now been named. */
   reschedule(life: Life, instance: Instance): void {
     for (const [state, mark] of Object.entries(instance.reached))
@@ -81,7 +90,7 @@ export class Truth {
     return true;
   }
 
-  private write(life: Life, instance: Instance, state: TrueState, mark: Mark): void {
+  private write(life: Life, instance: Instance, state: TrueState, mark: Mark, why?: string): void {
     const { container } = instance;
     const id = (instance.shownId ??= instance.id ?? `line-${instance.first.line}`);
     if (instance.shown === undefined) {
@@ -102,7 +111,7 @@ export class Truth {
       sandboxId: sandbox ? id : (instance.sandboxId ?? 'unknown'),
       state,
       exitCode: state === 'exited' ? instance.exitCode : undefined,
-      why: state === 'exited' && instance.presumedGone ? 'presumed: the log does not show when' : undefined,
+      why: state === 'exited' && instance.presumedGone ? 'presumed' : why,
     });
   }
 }

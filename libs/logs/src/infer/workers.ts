@@ -89,6 +89,8 @@ export class Workers {
 
   private startFailed(life: Life, { target: container, reason }: SyncFailure, why: string, mark: Mark): void {
     life.learnRole(container, 'regular');
+    const announced = life.starting.get(container);
+    if (announced !== undefined) announced.refused = reason === 'CrashLoopBackOff';
     const exists = AFTER_CREATION.has(reason);
     const call =
       exists && mark.atUs - (this.failedStart?.atUs ?? -Infinity) < FAILED_CALL_US ? this.failedStart : undefined;

@@ -1,0 +1,20 @@
+import { importLog } from '@podrace/engine';
+import { renderImport } from '@podrace/logs';
+import type { ImportFlags } from './commands/import';
+import { EXIT, exitCodeOf } from './exit';
+import { colours, interruption, print, printJson, warn } from './terminal';
+
+export async function importLogs(logs: readonly string[], flags: ImportFlags): Promise<void> {
+  const signal = interruption();
+  if (logs.includes('-') && process.stdin.isTTY) warn('Paste the log, then press Ctrl-D.');
+  const imported = await importLog(logs, { ...flags, signal });
+  const { result } = imported;
+  if (signal.aborted) {
+    result.notes.push('Reading was interrupted, so this covers only the lines read until then.');
+    process.stdin.destroy();
+  }
+  if (flags.json === true) printJson(result);
+  else print(renderImport(imported, colours));
+  for (const path of [flags.trace, flags.html]) if (path !== undefined) warn(`Wrote ${path}`);
+  process.exitCode = result.resembles.length > 0 ? EXIT.violated : exitCodeOf([result.verdict]);
+}

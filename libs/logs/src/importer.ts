@@ -1,0 +1,204 @@
+import { Judge, RESULT_VERSION } from '@podrace/invariants';
+import type { InvariantState, RunResult, Violation } from '@podrace/invariants';
+import { InputError, splitPodKey, toMs } from '@podrace/protocol';
+import type { RecordOf, TraceRecord, TraceSink } from '@podrace/protocol';
+import { Story } from '@podrace/report';
+import { INVARIANT_NAMES, unknownName } from '@podrace/scenario';
+import type { InvariantName, Overlay } from '@podrace/scenario';
+import { traceHeader } from '@podrace/trace';
+import type { TraceHeader } from '@podrace/trace';
+import { Diagnosis } from './diagnose/diagnosis';
+import type { Found } from './diagnose/diagnosis';
+import { notesOn } from './diagnose/notes';
+import { isSelfEvident, Support } from './diagnose/support';
+import { LogParser } from './parser';
+import type { LogOverview, ParserOptions } from './parser';
+import { PodResults } from './pod-results';
+import { remarksOn } from './remarks';
+import type { ImportResult, Resemblance } from './result';
+import { formatKlogTime } from './syntax/calendar';
+
+/** Past this many, the story of a pod that came and went without trouble is let go. */
+const MAX_QUIET_STORIES = 200;
+const MAX_VIOLATIONS_EACH = 1000;
+
+export interface ImportOptions extends Pick<ParserOptions, 'node' | 'pod' | 'window'> {
+  /** What messages and the trace call the log. */
+  name: string;
+  /** Takes the records, the `end` record included. */
+  trace?: TraceSink;
+  /** A catalogue bug's fixes. */
+  fixesOf?: (name: string) => readonly Overlay[];
+}
+
+export interface Imported {
+  result: ImportResult;
+  /** Names only the invariants that the log could support, so that judging the trace again gives the same verdict. */
+  header: TraceHeader;
+  story: Story;
+  /** The keys of the pods that have a story. */
+  told: string[];
+  /** Lines that are no part of any log entry. */
+  foreignLines: number;
+}
+
+export function logHeader(name: string, invariants: readonly InvariantName[], overview?: LogOverview): TraceHeader {
+  const pleg = overview?.evented === true ? 'evented' : 'generic';
+  return traceHeader(
+    {
+      name,
+      references: [],
+      kubelet: { release: overview?.release ?? 'unknown', pleg, switches: {}, config: {} },
+      workloads: {},
+      steps: [],
+      faults: [],
+      invariants: invariants.map((invariant) => ({ name: invariant })),
+      fixes: [],
+      variants: [],
+    },
+    { engine: 'log', seed: 0, runtime: 'unknown', evidence: ['truth', 'life', 'worker', 'exec', 'health'] },
+  );
+}
+
+/** Reads, judges and diagnoses a log in one pass. Feed `parser`, then call `end`. */
+export class Importer {
+  readonly parser: LogParser;
+  private readonly judge: Judge;
+  private readonly story: Story;
+  private readonly diagnosis: Diagnosis;
+  private readonly support = new Support();
+  private readonly pods = new PodResults();
+  private readonly violations: ImportResult['violations'] = [];
+  private readonly violationCounts = new Map<InvariantName, number>();
+  private readonly troubled = new Set<string | undefined>();
+  private readonly told = new Set<string>();
+  private current?: TraceRecord;
+  private longestWait?: RecordOf<'worker'>;
+
+  constructor(private readonly options: ImportOptions) {
+    const header = logHeader(options.name, INVARIANT_NAMES);
+    this.story = new Story(header, remarksOn);
+    this.judge = new Judge(header, (violation) => this.violated(violation));
+    this.diagnosis = new Diagnosis(({ pod }) => this.trouble(pod));
+    const { node, pod, window } = options;
+    this.parser = new LogParser(this.observe, { node, pod, window, onForget: (key, uid) => this.forget(key, uid) });
+  }
+
+  end(): Imported {
+    const { name } = this.options;
+    const overview = this.parser.end();
+    this.refuseEmpty(overview);
+    const { lines, endUs = 0, evented, seen } = overview;
+    this.observe({ kind: 'end', id: 'lab:1:0', atUs: endUs, service: 'lab', causes: [] });
+
+    const judged = this.judge.result('');
+    // The evented PLEG has a relist beside it, but it could not go unseen in a log that shows that.
+    const pleg = evented ? 'evented' : seen.has('relisted') ? 'generic' : null;
+    const found = this.diagnosis.found(pleg === null ? undefined : evented);
+    const violations = this.violations.filter((violation) => this.support.bearsOut(violation, found));
+    const invariants = this.states(judged, violations, overview);
+    const held = found.length === 0 && Object.values(invariants).includes('held');
+    const result: ImportResult = {
+      version: RESULT_VERSION,
+      engine: 'log',
+      release: overview.release ?? null,
+      pleg,
+      startedAt: formatKlogTime(overview.zeroUs),
+      durationMs: toMs(endUs),
+      verdict: violations.length > 0 ? 'violated' : held ? 'held' : 'inconclusive',
+      invariants,
+      violations,
+      pods: this.pods.results(judged.pods, overview.pods),
+      lines: { read: lines.read, understood: lines.understood },
+      resembles: found.map((match) => this.resemblance(match)),
+      notes: notesOn(overview, this.longestWait),
+    };
+    const supported = INVARIANT_NAMES.filter((invariant) => ['held', 'violated'].includes(invariants[invariant] ?? ''));
+    const header = logHeader(name, supported, overview);
+    return { result, header, story: this.story, told: [...this.told], foreignLines: lines.read - lines.entries };
+  }
+
+  private readonly observe = (record: TraceRecord): void => {
+    this.current = record;
+    this.options.trace?.(record);
+    if (record.kind === 'life') this.told.add(record.pod);
+    else if (record.kind === 'worker' && (record.waitedUs ?? 0) > (this.longestWait?.waitedUs ?? 0))
+      this.longestWait = record;
+    this.story.observe(record);
+    this.judge.observe(record);
+    this.support.observe(record);
+    this.diagnosis.observe(record);
+    this.pods.observe(record, record.kind === 'log' ? this.diagnosis.life(record.uid) : undefined);
+  };
+
+  private violated(violation: Violation): void {
+    if (!this.support.admit(violation)) return;
+    // Counted apart, so that those which may not be borne out cannot crowd out those which are.
+    const count = this.violationCounts.get(violation.invariant) ?? 0;
+    if (count >= MAX_VIOLATIONS_EACH) return;
+    this.violationCounts.set(violation.invariant, count + 1);
+    const life = this.diagnosis.life(violation.uid);
+    const cause = [this.current, life?.deletion, life?.wait].find((record) => record?.id === violation.record);
+    this.violations.push(Object.assign(violation, { line: cause?.line, file: cause?.file }));
+    if (isSelfEvident(violation)) this.trouble(life?.spec.pod);
+  }
+
+  private trouble(pod: string | undefined): void {
+    this.troubled.add(pod);
+    this.story.pivot(pod);
+  }
+
+  private forget(key: string, uid: string): void {
+    const isLast = this.diagnosis.life(uid)?.namesakes.length === 1;
+    const whole = isLast && this.told.size > MAX_QUIET_STORIES && !this.troubled.has(key);
+    this.diagnosis.forget(uid);
+    this.support.forget(uid);
+    this.story.forget(uid, whole ? key : undefined);
+    if (whole) this.told.delete(key);
+  }
+
+  private states(judged: RunResult, violations: readonly Violation[], overview: LogOverview): RunResult['invariants'] {
+    const state = (name: InvariantName): InvariantState =>
+      violations.some(({ invariant }) => invariant === name)
+        ? 'violated'
+        : this.support.state(name, judged.invariants[name] ?? 'not-observed', overview);
+    return Object.fromEntries(INVARIANT_NAMES.map((name) => [name, state(name)]));
+  }
+
+  private resemblance({ name, pod, why, evidence }: Found): Resemblance {
+    const places = evidence.filter((record) => record?.line !== undefined) as TraceRecord[];
+    const unique = [...new Map(places.map((record) => [`${record.file} ${record.line}`, record])).values()];
+    unique.sort((a, b) => (a.file ?? '').localeCompare(b.file ?? '') || (a.line ?? 0) - (b.line ?? 0));
+    const names = pod === undefined ? undefined : splitPodKey(pod);
+    return {
+      name,
+      pod: names?.name ?? null,
+      namespace: names?.namespace ?? null,
+      why,
+      lines: unique.map(({ line }) => line ?? 0),
+      files: unique[0]?.file === undefined ? undefined : unique.map(({ file }) => file ?? ''),
+      fixes: (this.options.fixesOf?.(name) ?? []).map((fix) => ({ name: fix.name, merged: fix.merged ?? null })),
+    };
+  }
+
+  private refuseEmpty({ lines, endUs, pods }: LogOverview): void {
+    const { name, pod, window } = this.options;
+    if (lines.read === 0) throw new InputError(`${name} is empty.`);
+    if (lines.entries === 0) {
+      throw new InputError(
+        `${name} is not a kubelet log: none of its ${lines.read} lines is in klog's text or JSON format.\n` +
+          'On most nodes: journalctl -u kubelet | podrace import -',
+      );
+    }
+    if (window !== undefined && endUs === undefined && lines.understood > 0) {
+      throw new InputError(
+        `No line of ${name} about pods lies between --since and --until. They go by klog's own time.`,
+      );
+    }
+    if (pod === undefined || this.told.size > 0) return;
+    const names = pods.map(({ key, name: logged }) =>
+      pod.includes('/') ? (key ?? logged) : splitPodKey(key ?? logged).name,
+    );
+    throw new InputError(`${name}: ${unknownName('pod', pod, names)}`);
+  }
+}
