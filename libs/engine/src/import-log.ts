@@ -1,16 +1,18 @@
+import { packagePath } from '@podrace/host';
 import { Importer, logHeader, parseWindow } from '@podrace/logs';
-import type { Imported, ImportOptions, LogParser } from '@podrace/logs';
+import type { Imported, ImportOptions, LogParser, Resemblance } from '@podrace/logs';
 import { InputError } from '@podrace/protocol';
 import { accessSync, constants, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { kindOfPath } from './files';
+import { loadScenario } from './load';
 import { openPageFile } from './page-file';
 import { inputName, streamText, systemReason } from './text-stream';
 import { openTraceFile, readTraceFile } from './trace-file';
 import type { TraceFile } from './trace-file';
 
-export interface ImportLogOptions extends Pick<ImportOptions, 'pod' | 'node' | 'fixesOf'> {
+export interface ImportLogOptions extends Pick<ImportOptions, 'pod' | 'node'> {
   since?: string;
   until?: string;
   /** Files to write. */
@@ -76,6 +78,11 @@ async function feed(parser: LogParser, paths: readonly string[], signal: AbortSi
   }
 }
 
+async function fixesOf(bug: string): Promise<Resemblance['fixes']> {
+  const { fixes } = await loadScenario(packagePath('scenarios', `${bug}.yaml`));
+  return fixes.map(({ name, merged, description }) => ({ name, merged, description }));
+}
+
 /** A trace begins with a header, and what goes in this one is known only at the log's end. */
 async function copySpool(
   spool: string,
@@ -97,7 +104,7 @@ async function copySpool(
 
 /** Reads kubelet logs, gzipped or not, or standard input for `-`. Throws `InputError` for what is not one. */
 export async function importLog(paths: readonly string[], options: ImportLogOptions = {}): Promise<Imported> {
-  const { pod, node, fixesOf, trace, html, signal } = options;
+  const { pod, node, trace, html, signal } = options;
   const inputs = [...new Set(paths)];
   const name = inputs.map(inputName).join(', ');
   const window = parseWindow(options.since, options.until);
@@ -109,9 +116,10 @@ export async function importLog(paths: readonly string[], options: ImportLogOpti
   let spool: TraceFile | undefined;
   try {
     spool = spoolPath === undefined ? undefined : openTraceFile(spoolPath, logHeader(name, []));
-    const importer = new Importer({ name, pod, node, window, fixesOf, trace: spool?.write });
+    const importer = new Importer({ name, pod, node, window, trace: spool?.write });
     await feed(importer.parser, inputs, signal);
     const imported = importer.end();
+    for (const resemblance of imported.result.resembles) resemblance.fixes = await fixesOf(resemblance.name);
     spool?.close();
     if (spoolPath !== undefined) await copySpool(spoolPath, imported, options);
     return imported;

@@ -4,7 +4,7 @@ import { InputError, splitPodKey, toMs } from '@podrace/protocol';
 import type { RecordOf, TraceRecord, TraceSink } from '@podrace/protocol';
 import { Story } from '@podrace/report';
 import { INVARIANT_NAMES, unknownName } from '@podrace/scenario';
-import type { InvariantName, Overlay } from '@podrace/scenario';
+import type { InvariantName } from '@podrace/scenario';
 import { traceHeader } from '@podrace/trace';
 import type { TraceHeader } from '@podrace/trace';
 import { Diagnosis } from './diagnose/diagnosis';
@@ -27,8 +27,6 @@ export interface ImportOptions extends Pick<ParserOptions, 'node' | 'pod' | 'win
   name: string;
   /** Takes the records, the `end` record included. */
   trace?: TraceSink;
-  /** A catalogue bug's fixes. */
-  fixesOf?: (name: string) => readonly Overlay[];
 }
 
 export interface Imported {
@@ -177,7 +175,7 @@ export class Importer {
       why,
       lines: unique.map(({ line }) => line ?? 0),
       files: unique[0]?.file === undefined ? undefined : unique.map(({ file }) => file ?? ''),
-      fixes: (this.options.fixesOf?.(name) ?? []).map((fix) => ({ name: fix.name, merged: fix.merged ?? null })),
+      fixes: [],
     };
   }
 

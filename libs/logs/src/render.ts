@@ -15,20 +15,20 @@ function headline(name: string, { release, pleg, startedAt, durationMs }: Import
   return printable(`${name}: ${kubelet.join(', ')}; ${roughDuration(durationMs * MILLISECOND)} from ${startedAt}`);
 }
 
-function describeFix({ name, merged }: Resemblance['fixes'][number]): string {
-  if (merged === null || merged === 'never')
-    return `${name} was proposed${merged === null ? '' : ', and never merged'}`;
-  return merged === 'next' ? `${name} is merged, for a later release` : `fixed in ${merged} (${name})`;
+function describeFix({ name, merged = 'never', description }: Resemblance['fixes'][number]): string {
+  const fate = merged === 'never' ? 'never merged' : `fixed in ${merged === 'next' ? 'a release to come' : merged}`;
+  return `${fate}: ${name}${description === undefined ? '' : `. ${description}`}`;
 }
 
 function describeResemblance({ name, pod, namespace, why, lines, files, fixes }: Resemblance, paint: Paint): string[] {
   const where = pod === null ? '' : `, in ${shortPodName(keyOf({ namespace, pod }))}`;
   const places = lines.map((line, i) => (files === undefined ? line : `${files[i]}:${line}`));
-  const isFixed = fixes.some(({ merged }) => merged !== null && merged !== 'never');
-  const fixText = [...(isFixed ? [] : ['no release fixes it']), ...fixes.map(describeFix)].join('; ');
+  const merged = fixes.filter(({ merged: release = 'never' }) => release !== 'never');
+  const fixLines = [...merged, ...fixes.filter((fix) => !merged.includes(fix))].map(describeFix);
+  if (merged.length === 0) fixLines.unshift('no release fixes it');
   return [
     paint.bold(paint.yellow(printable(`RESEMBLES ${name}${where}`))),
-    ...[why, `${lines.length === 1 ? 'line' : 'lines'} ${places.join(', ')}`, fixText].map(
+    ...[why, `${lines.length === 1 ? 'line' : 'lines'} ${places.join(', ')}`, ...fixLines].map(
       (text) => `  ${printable(text)}`,
     ),
     `  ${paint.dim('to reproduce it:')} podrace run ${name}`,

@@ -1,4 +1,5 @@
 import type { ContainerResult, PodResult, RunResult, Violation } from '@podrace/invariants';
+import type { Overlay } from '@podrace/scenario';
 
 type Nullable<T, K extends keyof T> = Omit<T, K> & { [P in K]: T[P] | null };
 
@@ -19,8 +20,8 @@ export interface Resemblance {
   lines: number[];
   /** The file of each of those lines, when there were several. */
   files?: string[];
-  /** `merged` is the first release that has the fix, or `never`. */
-  fixes: { name: string; merged: string | null }[];
+  /** From the catalogue, so whoever can read that fills them in. */
+  fixes: Pick<Overlay, 'name' | 'merged' | 'description'>[];
 }
 
 /** What `import --json` prints. Times are milliseconds from `startedAt`. */
