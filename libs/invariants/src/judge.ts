@@ -74,14 +74,15 @@ export class Judge {
     return this.pending().length > 0;
   }
 
-  result(traceHash: string): RunResult {
+  /** `ongoing`: the trace has no end yet, as in a live lab, and the result is of the run so far. */
+  result(traceHash: string, ongoing = false): RunResult {
     const { engine, seed, scenario } = this.header;
     const { release } = scenario.kubelet;
     const pending = this.pending();
     const invariants = { ...this.states };
     for (const { name } of pending) invariants[name] = 'not-exercised';
     const states = Object.values(invariants);
-    const doubts = this.doubts(pending);
+    const doubts = this.doubts(pending, ongoing);
     if (doubts.length === 0 && !states.includes('held') && !states.includes('violated')) {
       doubts.push('no invariant could be judged: nothing that they check happened');
     }
@@ -113,10 +114,10 @@ export class Judge {
     });
   }
 
-  private doubts(pending: readonly { name: string; what: string }[]): string[] {
+  private doubts(pending: readonly { name: string; what: string }[], ongoing: boolean): string[] {
     const { end, tally } = this;
-    if (end === undefined) return ['the trace is cut short'];
-    if (end.failure !== undefined) return [end.failure];
+    if (end === undefined && !ongoing) return ['the trace is cut short'];
+    if (end?.failure !== undefined) return [end.failure];
     return [
       ...tally
         .faults()

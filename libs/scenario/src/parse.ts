@@ -152,15 +152,34 @@ export function parseFaultsFile(input: unknown, name = 'faults'): Fault[] {
   return faults;
 }
 
-/** A step made by hand, which has no `at` or `after`. */
-export function parseAction(input: unknown, { name = 'step', readFile, onNote }: Partial<ParseOptions> = {}): Action {
-  const place = readValue(input, name);
+function readAction(place: Place, { readFile, onNote }: Partial<ParseOptions>): Action {
   const timing = ['at', 'after'].find((key) => place.at(key).value !== undefined);
   if (timing !== undefined) place.at(timing).fail(`a step by hand happens at once, and takes no "${timing}".`, true);
   const reader = new StepReader(readFile);
   const action = reader.action(validate(actionSchema, place), place);
   for (const note of reader.manifests.notes()) onNote?.(note);
   return action;
+}
+
+/** A step made by hand, which has no `at` or `after`. */
+export function parseAction(input: unknown, options: Partial<ParseOptions> = {}): Action {
+  return readAction(readValue(input, options.name ?? 'step'), options);
+}
+
+/** A step made by hand, with the `workloads` that may stand beside its `apply`. */
+export function parseHandStep(
+  input: unknown,
+  options: Partial<ParseOptions> = {},
+): { action: Action; workloads: Workloads } {
+  const place = readValue(input, options.name ?? 'step');
+  if (!isMapping(place.value) || !('apply' in place.value))
+    return { action: readAction(place, options), workloads: {} };
+  const step = Object.fromEntries(Object.entries(place.value).filter(([key]) => key !== 'workloads'));
+  const action = readAction(place.with(step), options);
+  const table = place.at('workloads');
+  const workloads = validate(z.nullish(workloadsSchema), table) ?? {};
+  if (action.verb === 'apply') table.refuse(workloadProblems(workloads, action.pods));
+  return { action, workloads };
 }
 
 /** A table of workloads, bare or under `workloads:`. Given the pods, it checks the containers' names. */
