@@ -7,6 +7,7 @@ await bundleForNode({
   pleg: 'apps/pleg/src/main.ts',
   'pod-cache': 'apps/pod-cache/src/main.ts',
   'pod-workers': 'apps/pod-workers/src/main.ts',
+  lab: 'apps/lab/src/main.ts',
   prober: 'libs/cri/src/prober.main.ts',
 });
 await bundleViewer();

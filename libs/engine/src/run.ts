@@ -18,6 +18,8 @@ type EngineChoice = NonNullable<EngineOptions['engine']>;
 const ENGINES: Partial<Record<EngineChoice, () => Promise<Engine>>> = {
   sim: () => Promise.resolve(SIM_ENGINE),
   kubelet: async () => (await import('./kubelet/engine')).KUBELET_ENGINE,
+  bus: async () => (await import('./bus/engine')).BUS_ENGINE,
+  lab: async () => (await import('./lab/engine')).labEngine(),
 };
 
 export interface RunOptions extends EngineOptions {

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { importCommand } from './import';
 import { initCommand } from './init';
+import { labCommands } from './lab';
 import { listCommand } from './list';
 import { matrixCommand } from './matrix';
 import { runCommand } from './run';
@@ -14,6 +15,7 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   runCommand,
   testCommand,
   matrixCommand, // One to a line, so that additions merge.
+  labCommands,
   proxyCommand,
   importCommand,
   initCommand,

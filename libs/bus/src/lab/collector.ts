@@ -1,10 +1,13 @@
 import type { RealClock } from '@podrace/host';
-import { every, MILLISECOND } from '@podrace/protocol';
+import { every, MILLISECOND, SECOND } from '@podrace/protocol';
 import type { Clock, KubeletService, TraceSink } from '@podrace/protocol';
 import { RecordOrderer } from '@podrace/trace';
+import { setTimeout as pause } from 'node:timers/promises';
 import type { TraceBatch } from '../control';
 
 const ADVANCE_PERIOD_US = 40 * MILLISECOND;
+const PATIENCE_US = SECOND;
+const POLL_MS = 10;
 
 /** Gathers a session's records, from this process and from the services, and emits them in time order. */
 export class Collector {
@@ -45,6 +48,12 @@ export class Collector {
     const advance = (): void => this.advance('lab', this.clock.nowUs() - lagUs);
     advance();
     every(this.clock, ADVANCE_PERIOD_US, advance);
+  }
+
+  /** Resolves once every record made so far has been emitted, or a silent service has held that up for too long. */
+  async caughtUp(): Promise<void> {
+    const nowUs = this.clock.nowUs();
+    while (this.throughUs < nowUs && this.clock.nowUs() < nowUs + PATIENCE_US) await pause(POLL_MS);
   }
 
   expect(service: KubeletService): void {

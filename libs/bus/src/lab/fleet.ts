@@ -86,6 +86,11 @@ export class Fleet {
     }
   }
 
+  /** Ends whatever session the services are in. */
+  async dismiss(): Promise<void> {
+    await Promise.all([...this.members.keys()].map((service) => this.control.ask(service, 'leave')));
+  }
+
   /** For a supervisor, which knows of a death sooner than silence can tell. */
   died(service: KubeletService, why: string): void {
     this.deadSinceUs.set(service, monotonicUs());

@@ -3,7 +3,7 @@ import type { Engine } from '../engine';
 import { runtimeRefusal } from '../runtimes/spec';
 
 /** Four Nest processes on NATS, in real time. */
-export const busEngine: Engine = {
+export const BUS_ENGINE: Engine = {
   evidence: ALL_EVIDENCE,
   defaultRuntime: 'model',
   refusal: (scenario, options) => runtimeRefusal(options.runtime ?? 'model', scenario, options),

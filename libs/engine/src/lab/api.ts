@@ -61,3 +61,6 @@ export interface SubjectTraffic {
 export interface LabDone {
   done: string;
 }
+
+/** What the lab's process tells `podrace up`, once it is ready or has given up. */
+export type LabReport = { url: string; token: string } | { failure: string; badInput: boolean };

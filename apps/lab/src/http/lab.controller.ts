@@ -1,0 +1,39 @@
+import { Controller, Get, HttpCode, Inject, Post, Res } from '@nestjs/common';
+import type { LabDone } from '@podrace/engine/lab';
+import { packagePath } from '@podrace/host';
+import type { Response } from 'express';
+import { readFile } from 'node:fs/promises';
+import { Lab } from '../lab';
+import { Refusal } from '../refusal';
+import { OPENAPI } from './openapi';
+
+export const SHUT_DOWN = Symbol('shut down');
+
+/** The lab itself: its page, its API's description, and its end. */
+@Controller()
+export class LabController {
+  constructor(
+    @Inject(Lab) private readonly lab: Lab,
+    @Inject(SHUT_DOWN) private readonly shutDown: () => Promise<void>,
+  ) {}
+
+  @Get()
+  async page(@Res() response: Response): Promise<void> {
+    response.type('html').send(await readFile(packagePath('dist', 'viewer.html')));
+  }
+
+  @Get('openapi.json')
+  openapi(): object {
+    return OPENAPI;
+  }
+
+  @Post('shutdown')
+  @HttpCode(200)
+  async shutdown(): Promise<LabDone> {
+    if (!this.lab.settings.supervises) {
+      throw new Refusal(409, 'This lab did not start its own services. Stop it with `docker compose down`.');
+    }
+    await this.shutDown();
+    return { done: 'the lab has stopped' };
+  }
+}

@@ -1,0 +1,234 @@
+import type { Fleet } from '@podrace/bus';
+import { runtimeRefusal } from '@podrace/engine';
+import type { RuntimeHost } from '@podrace/engine';
+import { BusSession, failureOf, playOnBus } from '@podrace/engine/bus';
+import type { LabFault } from '@podrace/engine/lab';
+import { RealClock } from '@podrace/host';
+import { PROMISES } from '@podrace/invariants';
+import type { RunResult } from '@podrace/invariants';
+import { kubeletConfig } from '@podrace/kubelet';
+import { every, messageOf, MILLISECOND, SECOND } from '@podrace/protocol';
+import type { Fault, Workloads } from '@podrace/protocol';
+import { unsupportedBy } from '@podrace/scenario';
+import type { Action, Scenario } from '@podrace/scenario';
+import { endRecord, TraceHash, traceHeader } from '@podrace/trace';
+import { Desk, keysOf } from './hand/desk';
+import { memorise, recall } from './hand/memory';
+import { log } from './log';
+import { Plant } from './plant';
+import { Refusal } from './refusal';
+import type { Settings } from './settings';
+import type { Feed } from './watch/feed';
+import { Metrics } from './watch/metrics';
+import { Observer } from './watch/observer';
+import { isFiring, Traffic } from './watch/traffic';
+
+const JUDGE_PERIOD_US = SECOND / 4;
+
+export interface ScenarioRequest {
+  scenario: Scenario;
+  seed: number;
+  /** The caller has gone. */
+  signal: AbortSignal;
+  /** Called with the run's trace, before its first record. */
+  begun?(feed: Feed): void;
+}
+
+/**
+ * The live lab. Its services and runtime serve one session at a time: the live one, which is worked by hand, or a
+ * scenario's, which takes the lab over and then hands it back.
+ */
+export class Lab {
+  readonly metrics = new Metrics(PROMISES);
+  readonly traffic = new Traffic(this.metrics.timed);
+  readonly plant: Plant;
+  readonly desk: Desk;
+  /** Of the latest session. */
+  observer: Observer;
+  /** The name of the scenario that has the lab. */
+  running: string | undefined;
+  /** Every live session reads it, so that times by hand keep their meaning from one to the next. */
+  readonly clock: RealClock;
+  private readonly stopping = new AbortController();
+  private live: { session: BusSession; runtime: RuntimeHost } | undefined;
+  /** Starting, or serving a scenario. `stop` waits for it. */
+  private work: Promise<unknown> = Promise.resolve();
+
+  /** `broke` is told when the lab cannot go on. */
+  constructor(
+    readonly settings: Settings,
+    private readonly broke: (error: unknown) => void,
+  ) {
+    const { memoryFile, maxPods } = settings;
+    const memory = recall(memoryFile);
+    this.clock = new RealClock(memory?.epochUs);
+    const save = (): void => {
+      if (memoryFile !== undefined) memorise(memoryFile, { epochUs: this.clock.epochUs, wishes: this.desk.wishes() });
+    };
+    this.desk = new Desk(this.clock, maxPods, save, memory?.wishes);
+    this.plant = new Plant(settings, this.stopping.signal);
+    this.observer = this.observe(settings.live, settings.seed);
+  }
+
+  get session(): BusSession | undefined {
+    return this.live?.session;
+  }
+
+  async start(): Promise<void> {
+    await (this.work = this.plant.start().then((fleet) => this.openLive(fleet, !this.settings.supervises)));
+  }
+
+  async stop(): Promise<void> {
+    this.stopping.abort('the lab was stopped');
+    await this.work.catch(() => undefined);
+    try {
+      await this.closeLive();
+    } finally {
+      this.clock.close();
+      await this.plant.stop();
+    }
+  }
+
+  async perform(action: Action, workloads: Workloads): Promise<void> {
+    const session = this.requireLive();
+    this.checkSteps({ kubelet: this.settings.live.kubelet, steps: [{ ...action, when: { atUs: 0 } }] });
+    await this.desk.perform(session, action, workloads);
+  }
+
+  addFault(fault: Fault, forUs: number | undefined): Promise<LabFault> {
+    return this.desk.addFault(this.requireLive(), fault, forUs);
+  }
+
+  /** Resolves once all that has happened so far is in the trace, so that an answer shows what was just done. */
+  async catchUp(): Promise<void> {
+    await this.session?.collector.caughtUp();
+  }
+
+  async runScenario(request: ScenarioRequest): Promise<RunResult> {
+    const { scenario } = request;
+    this.requireLive();
+    this.checkSteps(scenario);
+    this.desk.checkRoom(scenario.steps.flatMap((step) => (step.verb === 'apply' ? keysOf(step) : [])));
+    const fleet = this.plant.fleet as Fleet;
+    if (fleet.missing().length > 0) throw new Refusal(503, `The lab is waiting for ${fleet.missing().join(', ')}.`);
+
+    this.running = scenario.name;
+    const work = this.closeLive()
+      .then(() => this.play(fleet, request))
+      .finally(async () => {
+        const ended = this.observer;
+        try {
+          if (!this.stopping.signal.aborted) await this.reopen(fleet);
+        } finally {
+          this.running = undefined;
+          // Last, so that a reader who sees the end finds the lab ready for its next request.
+          ended.feed.end();
+        }
+      });
+    this.work = work;
+    return work;
+  }
+
+  /** A runtime that is down must not keep a scenario's caller waiting. */
+  private async reopen(fleet: Fleet): Promise<void> {
+    this.observer = this.observe(this.settings.live, this.settings.seed);
+    await this.openLive(fleet, false).catch(() => {
+      this.work = this.openLive(fleet, true).catch(
+        (error: unknown) => this.stopping.signal.aborted || this.broke(error),
+      );
+    });
+  }
+
+  private async play(fleet: Fleet, request: ScenarioRequest): Promise<RunResult> {
+    const { scenario, seed } = request;
+    const signal = AbortSignal.any([request.signal, this.stopping.signal]);
+    const observer = (this.observer = this.observe(scenario, seed));
+    request.begun?.(observer.feed);
+    log(`running ${scenario.name}`);
+    const hash = new TraceHash();
+    const emit: Observer['observe'] = (record) => {
+      hash.observe(record);
+      observer.observe(record);
+    };
+    const unsettled = (nowUs: number): boolean => observer.judge.unsettled(nowUs);
+    let runtime: RuntimeHost | undefined;
+    try {
+      runtime = await this.plant.openRuntime(false);
+      const run = { scenario, seed, options: {}, emit, unsettled, signal, progress: () => undefined };
+      const { endUs, failure } = await playOnBus(fleet, runtime, run);
+      emit(endRecord(endUs, failure));
+    } catch (error) {
+      emit(endRecord(0, signal.aborted ? failureOf(signal) : messageOf(error)));
+    } finally {
+      await runtime?.close();
+    }
+    return observer.judge.result(hash.hex());
+  }
+
+  private async openLive(fleet: Fleet, patient: boolean): Promise<void> {
+    const { live, seed } = this.settings;
+    const { observer } = this;
+    const runtime = await this.plant.openRuntime(patient);
+    const session = await BusSession.open({
+      fleet,
+      runtime,
+      config: kubeletConfig(live.kubelet, true),
+      seed,
+      startUs: this.clock.nowUs(),
+      emit: observer.observe,
+      recovers: true,
+      failed: (why) => log(`a step failed: ${why}`),
+    }).catch(async (error: unknown) => {
+      await runtime.close();
+      throw error;
+    });
+    every(session.clock, JUDGE_PERIOD_US, () => observer.judge.advance(session.collector.throughUs));
+    await this.desk.furnish(session);
+    this.live = { session, runtime };
+    await session.startKubelet();
+  }
+
+  private async closeLive(): Promise<void> {
+    const { live, observer } = this;
+    if (live === undefined) return;
+    this.live = undefined;
+    this.desk.vacate();
+    const endUs = live.session.clock.nowUs();
+    await live.session.close(endUs);
+    observer.observe(endRecord(endUs));
+    observer.feed.end();
+    await live.runtime.close();
+  }
+
+  private observe(scenario: Scenario, seed: number): Observer {
+    const { desk, metrics, traffic, settings } = this;
+    const byHand = scenario === settings.live;
+    traffic.nextTrace();
+    return new Observer(traceHeader(scenario, { engine: 'bus', seed, runtime: settings.runtime }), {
+      record: (record) => {
+        traffic.observe(record);
+        if (byHand && record.kind === 'fault' && isFiring(record)) desk.countFiring(record.fault);
+      },
+      violation: ({ invariant, pod, message }) => {
+        metrics.violated(invariant);
+        log(`VIOLATED ${invariant}: ${pod === undefined ? '' : `[${pod}] `}${message}`);
+      },
+      outage: ({ part, why, atMs, backMs }) => {
+        log(backMs === null ? `the ${part} is down: ${why}` : `the ${part} is back`);
+        if (backMs === null) metrics.wentDown(part);
+        else desk.noteOutage(part, atMs * MILLISECOND, backMs * MILLISECOND);
+      },
+    });
+  }
+
+  private checkSteps(scenario: Pick<Scenario, 'kubelet' | 'steps'>): void {
+    const why = unsupportedBy(scenario) ?? runtimeRefusal(this.settings.runtime, scenario, {});
+    if (why !== undefined) throw new Refusal(422, `This lab cannot do that: ${why}.`);
+  }
+
+  private requireLive(): BusSession {
+    if (this.running !== undefined) throw new Refusal(409, `The lab is running ${this.running}. Wait until that ends.`);
+    if (this.live === undefined) throw new Refusal(503, 'The lab is waiting for its services or its runtime.');
+    return this.live.session;
+  }
+}

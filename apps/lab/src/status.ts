@@ -1,0 +1,60 @@
+import type { LabHealth, LabStatus } from '@podrace/engine/lab';
+import type { RunResult } from '@podrace/invariants';
+import { KUBELET_SERVICES, toMs } from '@podrace/protocol';
+import type { Lab } from './lab';
+import type { Readings } from './watch/metrics';
+
+/* What the lab says about itself. */
+
+export function healthOf({ plant: { fleet }, session, running, observer }: Lab): LabHealth {
+  const missing = fleet?.missing() ?? KUBELET_SERVICES;
+  const parts = {
+    nats: fleet?.connected === true,
+    runtime: (session !== undefined || running !== undefined) && observer.isUp('runtime'),
+    kubelet: session?.kubeletRunning ?? (running !== undefined && observer.isUp('kubelet')),
+    ...Object.fromEntries(KUBELET_SERVICES.map((service) => [service, !missing.includes(service)])),
+  } as LabHealth['parts'];
+  return { status: Object.values(parts).includes(false) ? 'degraded' : 'ok', parts };
+}
+
+export function statusOf(lab: Lab): LabStatus {
+  const { header, outages, nowUs } = lab.observer;
+  const { release, pleg } = header.scenario.kubelet;
+  return {
+    release,
+    pleg,
+    runtime: header.runtime,
+    nowMs: toMs(lab.session?.clock.nowUs() ?? nowUs),
+    scenario: lab.running ?? null,
+    parts: healthOf(lab).parts,
+    outages,
+    pids: lab.plant.pids(),
+  };
+}
+
+export function resultOf(lab: Lab, sinceMs?: number): RunResult {
+  if (lab.running !== undefined) return lab.observer.result(sinceMs);
+  const standing = lab.desk.listFaults();
+  const down = Object.entries(healthOf(lab).parts).flatMap(([part, up]) => (up ? [] : part));
+  const result = lab.observer.result(sinceMs, [
+    ...(down.length > 0 ? [`down at the end: ${down.join(', ')}`] : []),
+    ...standing.flatMap(({ id, on, fired }) => (fired > 0 ? [] : `fault ${id} (on ${on}) has not fired`)),
+  ]);
+  const faults = new Map(result.faults.map((fault) => [fault.id, fault]));
+  for (const { id, on, fired, realistic } of standing) faults.set(id, { ...faults.get(id), id, on, fired, realistic });
+  return { ...result, faults: [...faults.values()] };
+}
+
+export function readingsOf(lab: Lab): Readings {
+  const { rss, heapUsed } = process.memoryUsage();
+  return {
+    subjects: lab.traffic.subjects(lab.observer.nowUs),
+    parts: healthOf(lab).parts,
+    memory: {
+      lab: { rssBytes: rss, heapBytes: heapUsed },
+      ...Object.fromEntries(KUBELET_SERVICES.map((service) => [service, lab.plant.fleet?.memoryOf(service)])),
+    },
+    pods: lab.desk.desiredKeys().length,
+    faults: lab.desk.listFaults().length,
+  };
+}
