@@ -1,0 +1,53 @@
+import type { Verdict } from '@podrace/invariants';
+import type { Scenario } from '@podrace/scenario';
+import { simulate } from '@podrace/sim';
+import type { Scheduler } from '@podrace/sim';
+import { breathe } from '../host';
+import type { Stop } from '../host';
+import { medianTimings, timingsOf } from '../timings';
+import type { Timings } from '../timings';
+import { withDelay } from './delayed';
+import type { SweptHop } from './delayed';
+
+/** One delay, across seeds. The timings are medians. */
+export interface Share extends Timings {
+  delayUs: number;
+  runs: number;
+  violated: number;
+  inconclusive: number;
+}
+
+export interface ShareRequest {
+  scenario: Scenario;
+  hop: SweptHop;
+  delayUs: number;
+  seeds: readonly number[];
+}
+
+export function seedsFrom(first: number, count: number): number[] {
+  return Array.from({ length: count }, (_, i) => first + i);
+}
+
+/** `steps` equal steps: one more delay than that, or fewer in a range too short to hold them. */
+export function evenDelays(fromUs: number, toUs: number, steps: number): number[] {
+  return [...new Set(Array.from({ length: steps + 1 }, (_, i) => Math.round(fromUs + ((toUs - fromUs) * i) / steps)))];
+}
+
+/** An edge holds for one seed's jitter and timer phases. This is how often a delay fails whatever they are. */
+export async function shareAt(
+  { scenario, hop, delayUs, seeds }: ShareRequest,
+  scheduler: Scheduler,
+  signal?: Stop,
+): Promise<Share> {
+  const delayed = withDelay(scenario, hop, delayUs);
+  const runs: (Timings & { verdict: Verdict })[] = [];
+  for (const seed of seeds) {
+    await breathe(scheduler);
+    if (signal?.aborted === true) break;
+    const { result } = await simulate(delayed, { seed, scheduler, hash: false });
+    runs.push({ verdict: result.verdict, ...timingsOf(result) });
+  }
+  const count = (wanted: Verdict): number => runs.filter(({ verdict }) => verdict === wanted).length;
+  const [violated, inconclusive] = [count('violated'), count('inconclusive')];
+  return { delayUs, runs: runs.length, violated, inconclusive, ...medianTimings(runs) };
+}
