@@ -17,12 +17,14 @@ export function isActed(command: readonly string[]): boolean {
 }
 
 /** What a staged container needs that a pod spec cannot say, because it differs from one attempt to the next. */
-function additions({ config, sandboxConfig }: pb.CreateContainerRequest): pb.CreateContainerRequest | undefined {
-  if (config === undefined || !isActed(config.command)) return undefined;
+function additions({ config, sandboxConfig }: pb.CreateContainerRequest): pb.CreateContainerRequest {
+  if (config === undefined || !isActed(config.command))
+    return pb.CreateContainerRequest.create({ config: { labels: OWNED } });
   const attempt = config.metadata?.attempt ?? 0;
   const logs = sandboxConfig?.logDirectory ?? '';
   return pb.CreateContainerRequest.create({
     config: {
+      labels: OWNED,
       envs: [{ key: ATTEMPT_VARIABLE, value: String(attempt) }],
       mounts:
         logs === ''
@@ -38,11 +40,12 @@ const OWNERSHIP = pb.RunPodSandboxRequest.encode(
 ).finish();
 
 /**
- * An encoded request as it should reach a real runtime: a sandbox is marked as podrace's, and a staged container is
+ * An encoded request as it should reach a real runtime: what it makes is marked as podrace's, and a staged container is
  * told its part. Protobuf merges messages that are joined, so fields that podrace does not know stay as they are.
  */
 export function castRequest(method: string, request: Uint8Array): Uint8Array {
   if (method === 'RunPodSandbox') return Buffer.concat([request, OWNERSHIP]);
-  const added = method === 'CreateContainer' ? additions(pb.CreateContainerRequest.decode(request)) : undefined;
-  return added === undefined ? request : Buffer.concat([request, pb.CreateContainerRequest.encode(added).finish()]);
+  if (method !== 'CreateContainer') return request;
+  const added = additions(pb.CreateContainerRequest.decode(request));
+  return Buffer.concat([request, pb.CreateContainerRequest.encode(added).finish()]);
 }

@@ -36,22 +36,38 @@ function openLog(folder: string, { scenario, seed }: EngineRun, { version }: Kub
   }
 }
 
+let launches = Promise.resolve();
+
+/**
+ * A run is idle but for its launch and its first pod, so runs side by side launch one at a time, which also spreads
+ * their first pods. Resolves to the function that ends the turn.
+ */
+function turnToLaunch(): Promise<() => void> {
+  return new Promise((begin) => {
+    launches = launches.then(() => new Promise<void>((end) => begin(end)));
+  });
+}
+
 async function run(engineRun: EngineRun): Promise<EngineOutcome> {
   const { scenario, options, signal } = engineRun;
   const binary = kubeletBinary(scenario.kubelet.release, options.kubelet);
   requireRoot('A real kubelet');
   const logFile = options.kubeletLogs === undefined ? undefined : openLog(options.kubeletLogs, engineRun, binary);
+  const launched = await turnToLaunch();
   try {
+    if (signal?.aborted === true) return { endUs: 0, failure: 'the run was interrupted' };
     engineRun.progress(`kubelet ${binary.version}: starting containerd`);
     const runtime = await openRuntime(RUNTIME, { realImages: options.realImages, signal });
     try {
       await runtime.fetchImages(podsOfSteps(scenario.steps));
       await prepareNode(runtime);
-      return await play(engineRun, runtime, binary, (text) => logFile === undefined || writeFileSync(logFile, text));
+      const log = (text: string): void => (logFile === undefined ? undefined : writeFileSync(logFile, text));
+      return await play(engineRun, { runtime, binary, log, launched });
     } finally {
       await runtime.close();
     }
   } finally {
+    launched();
     if (logFile !== undefined) closeSync(logFile);
   }
 }

@@ -29,6 +29,15 @@ const LOG_LAG_US = SECOND;
 const TICK_US = 250 * MILLISECOND;
 const LAUNCH_PATIENCE_MS = 60_000;
 
+export interface Stage {
+  runtime: RuntimeHost;
+  binary: KubeletBinary;
+  /** Takes the kubelet's log as it is. */
+  log: (text: string) => void;
+  /** Called once the kubelet is up. */
+  launched: () => void;
+}
+
 /** The proxy sees a staged probe or hook exactly, so the log is believed only for the others, such as a sleep hook. */
 function passesProxy(pod: KubeletPod | undefined, { container: name, purpose }: ExecBody): boolean {
   const container = pod && [...pod.spec.initContainers, ...pod.spec.containers].find((each) => each.name === name);
@@ -39,12 +48,7 @@ function passesProxy(pod: KubeletPod | undefined, { container: name, purpose }: 
 }
 
 /** Plays one scenario on a kubelet, behind the proxy, beside a runtime that is ready. */
-export async function play(
-  run: EngineRun,
-  runtime: RuntimeHost,
-  binary: KubeletBinary,
-  log: (text: string) => void,
-): Promise<EngineOutcome> {
+export async function play(run: EngineRun, { runtime, binary, log, launched }: Stage): Promise<EngineOutcome> {
   const { scenario, signal } = run;
   const random = keyedRandom(run.seed);
   const clock = new DormantClock(-kubeletLeadUs(random));
@@ -110,6 +114,7 @@ export async function play(
     if (stillborn !== undefined)
       throw new NoVerdictError(`Kubelet ${binary.version} did not start: ${stillborn.failure}`);
     await runtime.attach({ clock, random, node: DEFAULT_NODE, emit: orderer.add, died: fail });
+    launched();
 
     const length = endOfRun(scenario, clock, director, () => run.unsettled(orderer.releasedUs), end);
     const lagUs = Math.max(runtime.truthLagUs, LOG_LAG_US);
