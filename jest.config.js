@@ -1,6 +1,6 @@
 module.exports = {
-  roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/test'],
-  testMatch: ['**/*.test.ts'],
+  roots: ['<rootDir>/apps', '<rootDir>/libs', '<rootDir>/test', '<rootDir>/examples'],
+  testMatch: ['**/*.test.{ts,js}'],
   testTimeout: 60_000,
   moduleNameMapper: {
     '^@podrace/([a-z-]+)$': '<rootDir>/libs/$1/src/index.ts',

@@ -29,6 +29,8 @@ export function bundleForNode(entryPoints, options = {}) {
     target: 'node20',
     format: 'cjs',
     external,
+    // The library runs inside users' jest, whose sandbox has no import().
+    supported: { 'dynamic-import': false },
     define: { PODRACE_VERSION: JSON.stringify(version) },
     logLevel: 'warning',
     ...options,
