@@ -4,6 +4,12 @@ import { abandonedIn } from '../run-folder';
 
 const MOUNT_POINT = '/sys/fs/cgroup';
 
+/**
+ * Ten times the default, in v1 and in v2. The branch holds about that many processes, which would otherwise share one
+ * process's turn on a busy host, and run late.
+ */
+const CPU_WEIGHTS = { 'cpu.shares': 10_240, 'cpu.weight': 1000 };
+
 /** `runtime` holds containerd and its shims. `guests` holds what must outlive a reboot of the node. */
 export type Leaf = 'runtime' | 'guests';
 
@@ -89,6 +95,11 @@ export class Cgroups {
       const controllers = join(root, 'cgroup.controllers');
       const names = existsSync(controllers) ? (readFileSync(controllers, 'utf8').match(/\S+/g) ?? []) : [];
       for (const name of names) offer(join(root, 'cgroup.subtree_control'), `+${name}`);
+    }
+    for (const root of this.roots) {
+      for (const [file, weight] of Object.entries(CPU_WEIGHTS)) {
+        if (existsSync(join(root, file))) writeFileSync(join(root, file), String(weight));
+      }
     }
   }
 
