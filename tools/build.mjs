@@ -10,5 +10,6 @@ await bundleForNode({
   'pod-workers': 'apps/pod-workers/src/main.ts',
   lab: 'apps/lab/src/main.ts',
   prober: 'libs/cri/src/prober.main.ts',
+  containerd: 'libs/host/src/containerd/container.main.ts',
 });
 await bundleViewer();

@@ -10,3 +10,4 @@ export * from './run';
 export * from './runtimes';
 export * from './text-stream';
 export * from './trace-file';
+export * from './contract';

@@ -1,11 +1,17 @@
+import { Option } from 'commander';
 import type { Command } from 'commander';
 import { addEngineOptions, addRepeatOptions, addScenarioOptions } from '../options';
 import type { EngineFlags, RepeatFlags, ScenarioFlags } from '../options';
 
 export interface TestFlags extends ScenarioFlags, EngineFlags, RepeatFlags {
+  contract?: boolean;
   json?: boolean;
   junit?: string;
 }
+
+const FOR_SCENARIOS = 'release pleg set fix delay faults duration engine lab kubelet nats realImages repeat jobs'.split(
+  ' ',
+);
 
 export function testCommand(program: Command): void {
   const command = program
@@ -13,6 +19,7 @@ export function testCommand(program: Command): void {
     .description("check each scenario's expectation, control, fixes and variants")
     .argument('[targets...]', 'catalogue names, scenario files or folders (default: the catalogue)');
   addRepeatOptions(addEngineOptions(addScenarioOptions(command)))
+    .addOption(new Option('--contract', 'check that --runtime behaves as the model does').conflicts(FOR_SCENARIOS))
     .option('--json', 'print the outcomes as JSON')
     .option('--junit <file>', 'write the outcomes as JUnit XML')
     .addHelpText(
@@ -22,9 +29,11 @@ Exit: 0 every expectation was met, 1 one was missed, 2 bad input, 3 no verdict.
 
 Examples:
   podrace test
-  podrace test findings/ --junit report.xml`,
+  podrace test findings/ --junit report.xml
+  podrace test --contract --runtime unix:///run/crio/crio.sock`,
     )
     .action(async (targets: string[], flags: TestFlags) => {
+      if (flags.contract === true) return (await import('../test-contract')).testContract(targets, flags);
       const { testTargets } = await import('../test-targets');
       await testTargets(targets, flags);
     });

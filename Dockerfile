@@ -1,0 +1,43 @@
+# The images of docker-compose.yml, by target: nats, containerd, and app for the four services and the lab.
+# The base must be Debian 13 or later with Node: Debian 12's containerd has no event stream.
+ARG BASE_IMAGE=node:22-trixie-slim
+
+# busybox makes the health checks, and is all that pods are made of.
+FROM ${BASE_IMAGE} AS base
+RUN apt-get update \
+  && apt-get install -y --no-install-recommends busybox-static \
+  && rm -rf /var/lib/apt/lists/*
+WORKDIR /opt/podrace
+
+# podrace/testcontainers builds this stage with no context, so it stays ahead of any COPY.
+FROM base AS containerd-tools
+RUN apt-get update \
+  && apt-get install -y --no-install-recommends containerd runc containernetworking-plugins \
+  && rm -rf /var/lib/apt/lists/*
+
+FROM base AS nats
+RUN apt-get update \
+  && apt-get install -y --no-install-recommends nats-server \
+  && rm -rf /var/lib/apt/lists/*
+COPY docker/start-nats.sh ./
+CMD ["sh", "start-nats.sh"]
+
+FROM base AS build
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --include=dev --ignore-scripts
+COPY . .
+RUN npm run build && npm prune --omit=dev --ignore-scripts
+
+FROM containerd-tools AS containerd
+COPY --from=build /opt/podrace/dist/containerd.js dist/
+CMD ["node", "dist/containerd.js"]
+
+FROM base AS app
+COPY --from=build /opt/podrace/node_modules node_modules
+COPY --from=build /opt/podrace/package.json ./
+COPY --from=build /opt/podrace/bin bin
+COPY --from=build /opt/podrace/scenarios scenarios
+COPY --from=build /opt/podrace/dist dist
+# A checkout made under a strict umask would be unreadable to the services' user.
+RUN chmod -R a+rX package.json bin scenarios && chmod +x bin/podrace.js && ln -s /opt/podrace/bin/podrace.js /usr/local/bin/podrace
+CMD ["node", "dist/lab.js"]

@@ -1,0 +1,45 @@
+import { runContract, runtimeRefusal } from '@podrace/engine';
+import type { CheckResult } from '@podrace/engine';
+import { InputError } from '@podrace/protocol';
+import { junitXml, printable } from '@podrace/report';
+import type { JunitCase } from '@podrace/report';
+import type { TestFlags } from './commands/test';
+import { EXIT } from './exit';
+import { outputFile } from './output-file';
+import { colours, interruption, print, printJson, progress } from './terminal';
+
+const MARKS: Record<CheckResult['outcome'], string> = {
+  passed: colours.green('ok     '),
+  failed: colours.red('FAIL   '),
+  differs: colours.yellow('differs'),
+  skipped: colours.dim('skip   '),
+};
+
+function describe({ name, outcome, message }: CheckResult): string {
+  return `${MARKS[outcome]} ${name}${message === undefined ? '' : `\n          ${printable(message)}`}`;
+}
+
+function junitCase({ name, outcome, message, seconds }: CheckResult): JunitCase {
+  const outcomes = { passed: 'passed', failed: 'failure', differs: 'skipped', skipped: 'skipped' } as const;
+  return { suite: 'contract', name, seconds, outcome: outcomes[outcome], message };
+}
+
+export async function testContract(targets: readonly string[], flags: TestFlags): Promise<void> {
+  const { runtime = 'model', image } = flags;
+  if (targets.length > 0) throw new InputError('--contract checks a runtime, and takes no scenario.');
+  const refusal = runtimeRefusal(runtime, { steps: [] }, { image });
+  if (refusal !== undefined) throw new InputError(`Refused: ${refusal}.`);
+  const writeJunit = flags.junit === undefined ? undefined : outputFile('--junit', flags.junit);
+
+  const result = await runContract(runtime, { image, signal: interruption(), progress });
+  writeJunit?.(junitXml(result.checks.map(junitCase)));
+  process.exitCode = result.passed ? EXIT.held : EXIT.violated;
+  if (flags.json === true) return printJson(result);
+  const count = (outcome: CheckResult['outcome']): number => result.checks.filter((c) => c.outcome === outcome).length;
+  print(result.checks.map(describe).join('\n'));
+  print(
+    `\n${printable(`${result.runtime.name} ${result.runtime.version}`)}: ${count('passed')} passed, ${count('failed')} failed` +
+      (count('differs') > 0 ? `, ${count('differs')} unlike the model in a way that CRI allows` : '') +
+      (count('skipped') > 0 ? `, ${count('skipped')} skipped` : ''),
+  );
+}

@@ -1,0 +1,111 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { podrace, startPodrace } from './support/cli';
+import { CONTAINERD, describeNeeding } from './support/needs';
+import { until } from './support/until';
+
+const ON_CONTAINERD = ['--engine', 'bus', '--runtime', 'containerd'];
+const CGROUPS = '/sys/fs/cgroup';
+
+/** The folders and cgroups that carry this process's id. */
+function possessionsOf(pid: number | undefined) {
+  const parents = [
+    tmpdir(),
+    CGROUPS,
+    ...readdirSync(CGROUPS, { withFileTypes: true })
+      .filter((e) => e.isDirectory())
+      .map((e) => join(CGROUPS, e.name)),
+  ];
+  const mine = new RegExp(`^podrace-run-\\w+-${pid}-`);
+  return parents.flatMap((parent) =>
+    (existsSync(parent) ? readdirSync(parent) : []).filter((name) => mine.test(name)).map((name) => join(parent, name)),
+  );
+}
+
+function read(path: string) {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+/** The processes in its cgroups, by id, with their command lines. A zombie has none. */
+function processesOf(pid: number | undefined) {
+  const mine = new RegExp(`/podrace-run-\\w+-${pid}-`);
+  const pids = readdirSync('/proc').filter((name) => /^\d+$/.test(name) && mine.test(read(`/proc/${name}/cgroup`)));
+  return pids
+    .map((id) => ({ id: Number(id), command: read(`/proc/${id}/cmdline`) }))
+    .filter(({ command }) => command !== '');
+}
+
+async function runUntilServing() {
+  const run = startPodrace([
+    'run',
+    'duplicate-container',
+    '--no-faults',
+    '--pleg',
+    'generic',
+    '--duration',
+    '5m',
+    ...ON_CONTAINERD,
+  ]);
+  const { pid } = run.child;
+  await until(() => processesOf(pid).find(({ command }) => command.startsWith('httpd')));
+  expect(possessionsOf(pid).length).toBeGreaterThan(1);
+  return { ...run, pid };
+}
+
+describeNeeding([...CONTAINERD, 'nats-server'], '--runtime containerd', () => {
+  test.concurrent.each(['duplicate-container', 'duplicate-init-container', 'slow-deletion', 'init-rerun'])(
+    "%s gets the simulator's verdicts, beside other runs",
+    async (name) => {
+      const [simulated, real] = await Promise.all([
+        podrace('run', name, '--json'),
+        podrace('run', name, '--json', ...ON_CONTAINERD),
+      ]);
+      expect(JSON.parse(real.stdout).invariants).toEqual(JSON.parse(simulated.stdout).invariants);
+      expect(real.code).toBe(1);
+    },
+    180_000,
+  );
+});
+
+describeNeeding([...CONTAINERD, 'nats-server'], 'a run on containerd that is cut short', () => {
+  test.concurrent(
+    'by Ctrl-C has left nothing when it exits',
+    async () => {
+      const { child, done, pid } = await runUntilServing();
+      child.kill('SIGINT');
+      expect((await done).code).toBe(3);
+      expect([processesOf(pid), possessionsOf(pid)]).toEqual([[], []]);
+      expect(read('/proc/self/mounts')).not.toContain(`-${pid}-`);
+    },
+    120_000,
+  );
+
+  test.concurrent(
+    'by SIGKILL is cleaned up all the same',
+    async () => {
+      const { child, pid } = await runUntilServing();
+      child.kill('SIGKILL');
+      await until(() => possessionsOf(pid).length === 0);
+      expect(processesOf(pid)).toEqual([]);
+    },
+    120_000,
+  );
+
+  test.concurrent(
+    "by containerd's death has no verdict, and says why",
+    async () => {
+      const { done, pid } = await runUntilServing();
+      const containerd = processesOf(pid).find(({ command }) => /^[^\0]*\/containerd\0--config/.test(command));
+      process.kill(containerd?.id as number, 'SIGKILL');
+      const { code, stdout, stderr } = await done;
+      expect(stdout + stderr).toContain('containerd was killed by SIGKILL');
+      expect([code, processesOf(pid), possessionsOf(pid)]).toEqual([3, [], []]);
+    },
+    120_000,
+  );
+});

@@ -1,0 +1,122 @@
+import { CriClient, pb, serveRuntime } from '@podrace/cri';
+import { openRuntime } from '@podrace/engine';
+import { Containerd, RealClock } from '@podrace/host';
+import { CallError, keyedRandom } from '@podrace/protocol';
+import type { Runtime } from '@podrace/protocol';
+import { RuntimeModel } from '@podrace/runtime-model';
+import { readFileSync } from 'node:fs';
+import { podrace, scratch } from './support/cli';
+import { CONTAINERD, describeNeeding } from './support/needs';
+import { until } from './support/until';
+
+const folder = scratch();
+const clock = new RealClock();
+afterAll(() => clock.close());
+
+test.each([
+  ['docker', 'is not model, containerd or unix://PATH'],
+  [folder.path('cri.sock'), 'Did you mean unix://'],
+  [`unix://${folder.path('absent.sock')}`, 'does not exist'],
+  [`unix://${folder.directory}`, 'is not a socket'],
+  [`unix://${folder.path('x'.repeat(120))}`, 'at most 103 bytes'],
+])('--runtime %s is bad input', async (runtime, message) => {
+  const { code, stderr } = await podrace('test', '--contract', '--runtime', runtime);
+  expect(stderr).toContain(message);
+  expect(code).toBe(2);
+});
+
+test('the contract suite finds the faults of a runtime that has some', async () => {
+  const trace = { record: () => '' };
+  const model = new RuntimeModel({ clock, random: keyedRandom(1), node: 'node', trace });
+  const faulty: Runtime = {
+    // It kills at once, and has no events.
+    call: (method, request, by) =>
+      model.call(method, method === 'StopContainer' ? { ...request, timeoutSeconds: 0 } : request, by),
+    subscribe: (listener) => clock.at(0, () => listener.end(new CallError('UNIMPLEMENTED', 'no events'))).cancel,
+  };
+  const server = await serveRuntime(faulty, folder.path('faulty.sock'), { clock });
+  const args = ['--runtime', `unix://${folder.path('faulty.sock')}`, '--junit', folder.path('contract.xml')];
+  const { code, stdout } = await podrace('test', '--contract', ...args).finally(() => server.close());
+  expect(stdout).toMatch(
+    /FAIL +StopContainer returns only once.*\n +its end: wanted \[ 'exited', 3 \], found \[ 'exited', 137 \]/,
+  );
+  expect(stdout).toMatch(/FAIL +a container's events come in order.*\n +the event stream ended with UNIMPLEMENTED/);
+  expect(stdout).toMatch(/differs a container is not killed if the caller/);
+  expect(stdout).toMatch(/ok +runtime truth has every change/);
+  expect(readFileSync(folder.path('contract.xml'), 'utf8')).toContain('<failure');
+  expect(code).toBe(1);
+}, 120_000);
+
+describeNeeding([...CONTAINERD, 'nats-server'], "somebody else's containerd", () => {
+  let containerd: Containerd;
+  let client: CriClient;
+  let spec: string;
+  beforeAll(async () => {
+    containerd = await Containerd.open();
+    spec = `unix://${containerd.socket}`;
+    client = new CriClient({ socket: containerd.socket, clock, logRoot: containerd.folder });
+    await until(() => client.call('Version', {}).catch(() => undefined));
+  });
+  afterAll(async () => {
+    client.close();
+    await containerd.close();
+  });
+
+  const pod = { name: 'db', namespace: 'shop', uid: 'u1', attempt: 0 };
+  const sandboxes = async () => (await client.call('ListPodSandbox', {})).items;
+  const runOwnPod = () => client.call('RunPodSandbox', { config: { ...pod, annotations: {}, hostNetwork: false } });
+  async function runForeignPod() {
+    const request = pb.RunPodSandboxRequest.create({ config: { metadata: { ...pod, uid: 'foreign' } } });
+    const { podSandboxId: id } = await client.send(pb.RuntimeServiceDefinition.methods.runPodSandbox, request);
+    return () => client.call('RemovePodSandbox', { id });
+  }
+
+  test('is refused, untouched, while it holds a pod that podrace did not make', async () => {
+    const removeForeignPod = await runForeignPod();
+    await runOwnPod();
+    const before = await sandboxes();
+    for (const command of [
+      ['run', 'duplicate-container', '--engine', 'bus'],
+      ['test', '--contract'],
+    ]) {
+      const { code, stderr } = await podrace(...command, '--runtime', spec);
+      expect(stderr).toContain('holds pods that podrace did not make: shop/db');
+      expect(code).toBe(2);
+    }
+    expect(await sandboxes()).toEqual(expect.arrayContaining(before));
+    await removeForeignPod();
+  });
+
+  test("loses a killed run's pods at the start and this run's at the end, but not one that came meanwhile", async () => {
+    expect(await sandboxes()).toHaveLength(1);
+    const host = await openRuntime(spec);
+    expect(await sandboxes()).toEqual([]);
+    await runOwnPod();
+    const removeForeignPod = await runForeignPod();
+    await host.close();
+    expect((await sandboxes()).map(({ uid }) => uid)).toEqual(['foreign']);
+    await removeForeignPod();
+  });
+
+  test('serves one run at a time', async () => {
+    const host = await openRuntime(spec);
+    await runOwnPod();
+    await expect(openRuntime(spec)).rejects.toThrow('Another podrace run is using');
+    expect(await sandboxes()).toHaveLength(1);
+    await host.close();
+  });
+
+  test('is missed when it dies, once, and watched again when it is back', async () => {
+    const host = await openRuntime(spec);
+    const [died, emit] = [jest.fn(), jest.fn()];
+    await host.attach({ clock, random: keyedRandom(1), node: 'node', emit, died });
+    await containerd.stop(false);
+    for (let i = 0; i < 3; i++) await host.settle();
+    await Promise.all([host.startRuntime(), containerd.start()]);
+    await until(() => runOwnPod().catch(() => undefined));
+    await host.settle();
+    await host.close();
+    expect(died).toHaveBeenCalledTimes(1);
+    expect(emit.mock.calls.map(([record]) => record.state)).toEqual(['created', 'running']);
+  });
+});

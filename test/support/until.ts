@@ -1,0 +1,10 @@
+import { setTimeout as pause } from 'node:timers/promises';
+
+/** Looks until it finds something truthy, and returns that. */
+export async function until<T>(look: () => T | Promise<T>, limitMs = 60_000) {
+  for (const endMs = performance.now() + limitMs; performance.now() < endMs; await pause(100)) {
+    const found = await look();
+    if (found) return found;
+  }
+  throw new Error(`Waited ${limitMs} ms in vain for ${look}`);
+}
