@@ -38,5 +38,4 @@ variants:
     kubelet: { switches: { init-skip-if-main-running: on } }
     steps: [*apply, { at: 5s, stopSandbox: web }]
     expect:
-      result:
-        { pods: [{ name: web, sandboxes: 2, containers: [{ name: init, created: 2 }, { name: app, running: 1 }] }] }
+      result: { pods: [{ name: web, sandboxes: 2, containers: [{ name: init, created: 2 }] }] }

@@ -65,9 +65,10 @@ export class Director {
   /** False if there was nothing to act on, in which case the step leaves no record. */
   async perform(ctx: Ctx, action: Action, workloads: Workloads, step?: number): Promise<boolean> {
     const { clock, trace, sources, node } = this.options;
+    const sinceUs = clock.nowUs();
     const announce = (text: string, pod?: KubeletPod): true => {
       this.lastStepUs = Math.max(this.lastStepUs, clock.nowUs());
-      trace.record(ctx, { kind: 'step', step, verb: action.verb, text, pod: pod?.key });
+      trace.record(ctx, { kind: 'step', step, verb: action.verb, sinceUs, text, pod: pod?.key });
       return true;
     };
     switch (action.verb) {

@@ -72,7 +72,7 @@ export class PodSources {
       if (JSON.stringify([live.annotations, live.spec]) === JSON.stringify([annotations, pod.spec])) return;
       return this.change(ctx, { ...pod, status: live.status }, 'UPDATE', 'updated');
     }
-    if (known !== undefined) this.change(ctx, known, 'REMOVE', known.deleting === true ? undefined : 'deleted');
+    if (known !== undefined) this.change(ctx, known, 'REMOVE', known.deleting === true ? undefined : 'replaced');
     this.change(ctx, pod, 'ADD', 'added');
   }
 
@@ -110,7 +110,7 @@ export class PodSources {
     return hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
   }
 
-  private change(ctx: Ctx, pod: KubeletPod, op: PodUpdate['op'], change?: LifeBody['change']): void {
+  private change(ctx: Ctx, pod: KubeletPod, op: PodUpdate['op'], change?: LifeBody['change'] | 'replaced'): void {
     const { key, uid, source, spec } = pod;
     if (op === 'REMOVE') {
       this.pods.delete(key);
@@ -119,7 +119,8 @@ export class PodSources {
     if (change !== undefined) {
       this.trace.record(ctx, {
         kind: 'life',
-        change,
+        change: change === 'replaced' ? 'deleted' : change,
+        replaced: change === 'replaced' || undefined,
         pod: key,
         uid,
         source,

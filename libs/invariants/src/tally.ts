@@ -57,7 +57,7 @@ export class Tally {
   }
 
   leaving({ spec, deletion }: Life): void {
-    Object.assign(this.podOf(spec.pod), { deletion, deletionMs: null });
+    if (deletion?.replaced !== true) Object.assign(this.podOf(spec.pod), { deletion, deletionMs: null });
   }
 
   podResults(): PodResult[] {

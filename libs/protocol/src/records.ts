@@ -50,6 +50,8 @@ export interface StepBody extends About {
   /** Its index in the scenario. A step made by hand has none. */
   step?: number;
   verb: StepVerb;
+  /** When it began, for a step that is recorded only once it has found something to act on. */
+  sinceUs?: number;
   text: string;
 }
 
@@ -70,6 +72,8 @@ export interface LifeBody extends About {
   containers: ContainerPlan[];
   restartPolicy: RestartPolicy;
   graceSeconds: number;
+  /** The life is deleted by an edit, and not by a `delete`. */
+  replaced?: true;
 }
 
 export type TrueState = 'created' | 'running' | 'exited' | 'removed';
@@ -151,7 +155,7 @@ export interface StatusBody extends About {
 
 export interface PlegBody extends About {
   kind: 'pleg';
-  event: 'healthy' | 'unhealthy' | 'stream-failed' | 'fallback' | 'channel-full';
+  event: 'healthy' | 'unhealthy' | 'watching' | 'stream-failed' | 'fallback' | 'channel-full';
   detail?: string;
   mode?: PlegMode;
 }

@@ -6,8 +6,6 @@ export interface Line extends Remark {
   sequence: number;
   pod?: string;
   uid?: string;
-  /** The line of the log that it comes from. */
-  line?: number;
   /** How many times in a row it happened. */
   times: number;
   lastAtUs: number;
@@ -17,37 +15,34 @@ export interface Line extends Remark {
 
 const OPENING = 8;
 const LEAD_UP = 14;
-const AFTERMATH = 8;
+const AFTERMATH = 5;
+const ENDING = 4;
 
-/** A bounded selection of one pod's lines: how it began, what led up to the first violation, and what came of it. */
+/** A bounded selection of one pod's lines: how it began, what led to the first violation, and how it ended. */
 export class Excerpt {
   readonly lines: Line[] = [];
-  private leftAfterPivot: number | undefined;
+  /** So many lines at the start are kept, and so many of the latest. */
+  private head = OPENING;
+  private tail = LEAD_UP;
 
   add(line: Line): void {
     const { lines } = this;
-    const last = lines.at(-1);
     // A loop says the same one or two things over and over.
-    const repeated = last?.omitted === 0 ? lines.slice(-2).find((old) => isRepeat(old, line)) : undefined;
+    const repeated = lines.slice(-2).find((old) => isRepeat(old, line));
     if (repeated !== undefined) {
       repeated.times++;
       repeated.lastAtUs = line.atUs;
-    } else if (this.leftAfterPivot === undefined) {
-      lines.push(line);
-      if (lines.length > OPENING + LEAD_UP) this.dropOldest();
-    } else if (this.leftAfterPivot-- > 0 || last === undefined) lines.push(line);
-    else last.omitted++;
+    } else if (lines.push(line) > this.head + this.tail) {
+      lines.splice(this.head, 1);
+      (lines[this.head - 1] as Line).omitted++;
+    }
   }
 
-  /** The first violation has happened. */
+  /** A violation has happened. Only the first counts. */
   pivot(): void {
-    this.leftAfterPivot ??= AFTERMATH;
-  }
-
-  private dropOldest(): void {
-    const [dropped] = this.lines.splice(OPENING, 1);
-    const before = this.lines[OPENING - 1];
-    if (before !== undefined && dropped !== undefined) before.omitted += 1 + dropped.omitted;
+    if (this.tail === ENDING) return;
+    this.head = this.lines.length + AFTERMATH;
+    this.tail = ENDING;
   }
 }
 

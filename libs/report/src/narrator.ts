@@ -96,7 +96,8 @@ export class Narrator {
   private ofPleg(record: RecordOf<'pleg'>): Remark[] | undefined {
     const wasUnhealthy = this.unhealthy;
     if (record.event === 'healthy' || record.event === 'unhealthy') this.unhealthy = record.event === 'unhealthy';
-    return record.event === 'healthy' && !wasUnhealthy ? undefined : [{ who: 'pleg', text: describePleg(record) }];
+    const routine = record.event === 'watching' || (record.event === 'healthy' && !wasUnhealthy);
+    return routine ? undefined : [{ who: 'pleg', text: describePleg(record) }];
   }
 
   private ofTruth(record: RecordOf<'truth'>): Remark[] | undefined {
@@ -153,6 +154,8 @@ export class Narrator {
   }
 
   private ofStatus({ uid, column }: RecordOf<'status'>): Remark[] | undefined {
+    // A created container has no reason to show, so the column falls back to the phase for a moment.
+    if (column === 'Pending') return undefined;
     const memory = this.memory(uid);
     const changed = memory.column !== undefined && memory.column !== column;
     memory.column = column;

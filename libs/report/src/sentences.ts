@@ -139,6 +139,7 @@ export function describePleg({ event, detail }: RecordOf<'pleg'>): string {
   const happenings: Record<typeof event, string> = {
     healthy: 'is healthy',
     unhealthy: 'is not healthy',
+    watching: 'watches the event stream',
     'stream-failed': 'has lost the event stream',
     fallback: 'gives up on the stream, and falls back to relisting',
     'channel-full': 'drops an event, because the channel is full',

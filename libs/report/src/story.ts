@@ -39,7 +39,8 @@ export class Story {
 
   readonly observe = (record: TraceRecord): void => {
     if (record.kind === 'send') return;
-    const { atUs, pod, uid } = record;
+    const { pod, uid } = record;
+    const atUs = (record.kind === 'step' ? record.sinceUs : undefined) ?? record.atUs;
     if (record.kind === 'life') {
       const uids = this.versions.get(record.pod) ?? new Set<string>();
       this.versions.set(record.pod, uids.add(record.uid));

@@ -26,6 +26,7 @@ export class EventedPleg {
 
   start(): void {
     this.running = true;
+    this.ports.trace.record(background(), { kind: 'pleg', event: 'watching', mode: 'evented' });
     this.generic.start(this.handler.relistDuration);
     void this.watch(this.handler.start());
   }
