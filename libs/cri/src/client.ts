@@ -1,6 +1,6 @@
 import { CallError, MILLISECOND } from '@podrace/protocol';
 import type { Clock, CriMethod, CriReply, CriRequest, Empty, EventListener, Runtime } from '@podrace/protocol';
-import { castRequest } from './cast';
+import { castRequest, isActed } from './cast';
 import { Channel, unixTarget } from './channel';
 import type { Method } from './channel';
 import * as fromWire from './from-wire';
@@ -158,8 +158,10 @@ export class CriClient implements Runtime {
         sandboxConfig: toWire.sandboxConfig(sandbox, this.options.logRoot),
       };
       makeLogFolders(request);
+      // The served model does not merge a cast request, and has no use for one.
+      const method = isActed(config.command) ? CAST_CREATE : methods.createContainer;
       try {
-        return { id: (await this.send(CAST_CREATE, request, by)).containerId };
+        return { id: (await this.send(method, request, by)).containerId };
       } catch (error) {
         // Someone may have removed the image.
         this.images.delete(config.image);

@@ -72,9 +72,10 @@ describe('castRequest', () => {
     expect(Buffer.from(castRequest('CreateContainer', request)).indexOf(request)).toBe(0);
   });
 
-  test('leaves a container that is not staged alone', () => {
+  test('only marks a container that is not staged', () => {
     const request = create(['nginx', '-g', 'daemon off;'], 0);
-    expect(castRequest('CreateContainer', request)).toBe(request);
+    const added = pb.CreateContainerRequest.decode(castRequest('CreateContainer', request).subarray(request.length));
+    expect(added).toEqual(pb.CreateContainerRequest.create({ config: { labels: { [OWNER_LABEL]: 'true' } } }));
   });
 
   test('marks a sandbox, and keeps its labels', () => {
