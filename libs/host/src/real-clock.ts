@@ -19,8 +19,14 @@ export class RealClock implements Clock {
   private closed = false;
   private armed: { forUs: number; disarm(): void } | undefined;
 
-  /** `epochUs` is time zero on `monotonicUs`. Processes that share it share a clock. */
-  constructor(readonly epochUs: number = monotonicUs()) {}
+  /**
+   * `epochUs` is time zero on `monotonicUs`. Processes that share it share a clock. A `punctual` clock wakes early and
+   * stays awake for each timer, which costs up to a millisecond of processor time and makes it late by microseconds.
+   */
+  constructor(
+    readonly epochUs: number = monotonicUs(),
+    private readonly punctual = false,
+  ) {}
 
   /** A clock that reads `nowUs` at this instant. */
   static reading(nowUs: number): RealClock {
@@ -49,7 +55,7 @@ export class RealClock implements Clock {
     this.armed = undefined;
     const forUs = this.heap.peek()?.timeUs;
     if (forUs === undefined || this.closed) return;
-    const waitMs = Math.round((forUs - this.nowUs()) / MILLISECOND);
+    const waitMs = (this.punctual ? Math.floor : Math.round)((forUs - this.nowUs()) / MILLISECOND);
     if (waitMs > 0) {
       const timeout = setTimeout(this.wake, Math.min(waitMs, LONGEST_TIMEOUT_MS));
       this.armed = { forUs, disarm: () => clearTimeout(timeout) };

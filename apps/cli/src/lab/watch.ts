@@ -35,7 +35,8 @@ function label(pod: string | undefined): string {
 /** One trace of the lab, followed across as many connections as it takes. */
 class Watch {
   private readonly narrator = new Narrator();
-  private readonly told = new Set<string>();
+  private readonly known = new Set<string>();
+  private readonly untold: Violation[] = [];
   private files: TraceFile[] | undefined;
   private lastUs = -Infinity;
 
@@ -55,24 +56,34 @@ class Watch {
     return (record) => record.atUs > seenUs && this.take(record);
   };
 
-  tellViolations(violations: readonly Violation[]): void {
+  /** Each is told once, when the story reaches it. */
+  learn(violations: readonly Violation[]): void {
     for (const violation of this.flags.json === true ? [] : violations) {
-      const { atMs, invariant, namespace, pod, message } = violation;
-      const text = printable(`VIOLATED ${invariant}: ${label(pod && `${namespace}/${pod}`)}${message}`);
-      if (this.told.has(`${atMs} ${text}`)) continue;
-      this.told.add(`${atMs} ${text}`);
-      tell(atMs * MILLISECOND, colours.bold(colours.red(text)));
+      const key = JSON.stringify(violation);
+      if (!this.known.has(key)) this.untold.push(violation);
+      this.known.add(key);
     }
+    this.tellViolations(this.lastUs);
   }
 
   close(failure: string | undefined): void {
+    this.tellViolations(Infinity);
     for (const file of this.files ?? []) {
       file.write(endRecord(Math.max(0, this.lastUs), failure));
       file.close();
     }
   }
 
+  private tellViolations(beforeUs: number): void {
+    while ((this.untold[0]?.atMs ?? Infinity) < beforeUs / MILLISECOND) {
+      const { atMs, invariant, namespace, pod, message } = this.untold.shift() as Violation;
+      const text = printable(`VIOLATED ${invariant}: ${label(pod && `${namespace}/${pod}`)}${message}`);
+      tell(atMs * MILLISECOND, colours.bold(colours.red(text)));
+    }
+  }
+
   private take(record: TraceRecord): void {
+    this.tellViolations(record.atUs);
     this.lastUs = record.atUs;
     for (const file of this.files ?? []) file.write(record);
     if (this.flags.json === true) return;
@@ -105,7 +116,7 @@ export async function watch(flags: WatchFlags): Promise<void> {
   const client = new LabClient();
   const { nowMs, release, pleg, runtime } = await client.json<LabStatus>('GET', '/status');
   if (flags.json !== true)
-    print(colours.bold(printable(`The lab: kubelet ${release}, ${pleg} PLEG; runtime ${runtime}\n`)));
+    print(colours.bold(printable(`The lab: kubelet ${release}, ${pleg} PLEG; runtime ${runtime}`)) + '\n');
   const stop = new AbortController();
   if (durationUs !== undefined) setTimeout(() => stop.abort(), durationUs / MILLISECOND).unref();
   interruption().addEventListener('abort', () => stop.abort());
@@ -113,6 +124,7 @@ export async function watch(flags: WatchFlags): Promise<void> {
   const ask = (): Promise<RunResult> => client.json('GET', '/result', { query: { sinceMs: nowMs } });
   const current = new Watch(flags, nowMs * MILLISECOND - LOOK_BACK_US);
   let result = await ask();
+  current.learn(result.violations);
   let failure: string | undefined;
   const poll = async (): Promise<void> => {
     for (;;) {
@@ -121,7 +133,7 @@ export async function watch(flags: WatchFlags): Promise<void> {
       const latest = failure === undefined ? await ask().catch(() => undefined) : undefined;
       // An answer that comes after the trace has ended is about the next one.
       if (failure === undefined && latest?.scenario === result.scenario) result = latest;
-      current.tellViolations(result.violations);
+      current.learn(result.violations);
       if (last) return;
     }
   };

@@ -26,6 +26,7 @@ export interface ServiceDefinition {
 
 interface Session {
   clock: RealClock;
+  gateClock: RealClock;
   random: Random;
   gate: FaultGate;
   incarnator: Incarnator;
@@ -92,20 +93,23 @@ export class ServiceHost {
   private join({ plan, faults, cues, gate: state }: Parameters<ServiceOrders['join']>[0]): void {
     this.leave();
     const clock = new RealClock(plan.epochUs);
+    // An injected delay is the experiment's variable, so it is worth a more exact timer than the kubelet's own.
+    const gateClock = new RealClock(plan.epochUs, true);
     const random = keyedRandom(plan.seed);
     const gate = new FaultGate(
-      { clock, random, sighted: ({ cause }, cue) => this.control.ask('lab', 'sighted', { cue, cause }) },
+      { clock: gateClock, random, sighted: ({ cause }, cue) => this.control.ask('lab', 'sighted', { cue, cause }) },
       state,
     );
     for (const [id, fault] of faults) gate.add(id, fault);
     for (const cue of cues) gate.watch(cue);
-    this.session = { clock, random, gate, incarnator: this.definition.open(plan, clock) };
+    this.session = { clock, gateClock, random, gate, incarnator: this.definition.open(plan, clock) };
     this.reporter.reportFor({ epochUs: plan.epochUs, gate });
   }
 
   private leave(): void {
     this.end();
     this.session?.clock.close();
+    this.session?.gateClock.close();
     this.session?.incarnator.close?.();
     this.session = undefined;
     this.reporter.reportFor(undefined);
