@@ -1,0 +1,162 @@
+import { MILLISECOND } from '@podrace/protocol';
+import { align } from './align';
+import type { Column } from './align';
+import { textWidth } from './draw/text';
+import type { Diagram, Row } from './model/diagram';
+import type { Item } from './model/items';
+import type { Event } from './run';
+import { append } from './sorted';
+
+/** `order` gives each event room, since one run mixes races of a millisecond with timers of minutes. */
+export type AxisMode = 'order' | 'time';
+
+/** A stretch of an axis. */
+export interface Range {
+  from: number;
+  to: number;
+}
+
+/** Where one diagram's events lie. Diagrams that are laid out together share their units. */
+export interface Axis {
+  mode: AxisMode;
+  /** By event index; never decreasing. */
+  positions: Float64Array;
+  whole: Range;
+  /** What the explanation needs, with room for its labels. */
+  opening: Range;
+}
+
+const STEP = 5;
+const MAX_LABEL_ROOM = 190;
+const MARGIN = 24;
+/** How much of their room the events outside the explanation keep, tried in turn until it fits the view. */
+const SQUEEZES = [1, 0.85, 0.7, 0.55, 0.4, 0.25, 0.12, 0.05];
+/** A pause this long gets room for a label. */
+export const IDLE_US = 500 * MILLISECOND;
+
+interface Claim {
+  row: Row;
+  room: number;
+  essential: boolean;
+  /** A bar's label lies inside it, so it is the bar's end that must wait. */
+  end?: Event;
+}
+
+function claimsOf({ rows, essentials }: Diagram): Map<Event, Claim[]> {
+  const claims = new Map<Event, Claim[]>();
+  const numbered = new Set<Item>(essentials.map(({ item }) => item));
+  for (const row of rows) {
+    for (const item of row.items) {
+      const essential = numbered.has(item);
+      const width = textWidth(item.label, essential);
+      const room = essential ? Math.min(width, 2 * MAX_LABEL_ROOM) + 32 : Math.min(width, MAX_LABEL_ROOM) + 16;
+      append(claims, item.from, { row, room, essential, end: item.to === item.from ? undefined : item.to });
+    }
+  }
+  return claims;
+}
+
+/** Each column goes as far left as the labels before it on its rows allow. */
+function place(columns: readonly Column[], claims: ReadonlyMap<Event, Claim[]>, squeezeAt: (i: number) => number): number[] {
+  const freeFrom = new Map<Row | Event, number>();
+  const lastUs: number[] = [];
+  let x = 0;
+  return columns.map((column, i) => {
+    const squeeze = squeezeAt(i);
+    const events = column.filter((event) => event !== undefined);
+    const idle = column.some((event, run) => event !== undefined && event.atUs - (lastUs[run] ?? Infinity) >= IDLE_US);
+    x += (idle ? 10 * STEP : STEP) * squeeze;
+    for (const event of events) {
+      x = Math.max(x, freeFrom.get(event) ?? 0);
+      for (const { row, essential } of claims.get(event) ?? []) x = Math.max(x, (freeFrom.get(row) ?? 0) + (essential ? 4 : 0));
+    }
+    for (const [run, event] of column.entries()) {
+      if (event === undefined) continue;
+      lastUs[run] = event.atUs;
+      for (const { row, room, essential, end } of claims.get(event) ?? []) {
+        const until = x + room * (essential ? 1 : squeeze);
+        freeFrom.set(end ?? row, Math.max(until, freeFrom.get(end ?? row) ?? 0));
+      }
+    }
+    return x;
+  });
+}
+
+/** Events that nothing is drawn for lie with the last one before them that is. */
+function spread({ run }: Diagram, placed: ReadonlyMap<Event, number>): Float64Array {
+  let x = 0;
+  return Float64Array.from(run.events, (event) => (x = placed.get(event) ?? x));
+}
+
+function focusOf({ explanation, essentials, shown }: Diagram): Event[] {
+  const focus = essentials.flatMap(({ item }) => (item.shape === 'arrow' && item.fate === 'lost' ? item.from : [item.from, item.to]));
+  return explanation.steps.length > 0 && focus.length > 0 ? focus : shown.slice(0, 80);
+}
+
+function orderAxes(diagrams: readonly Diagram[], width: number, also: readonly Event[]): Axis[] {
+  const [first, second] = diagrams;
+  const columns = second === undefined ? (first?.shown.map((event) => [event]) ?? []) : align(first?.shown ?? [], second.shown);
+  const claims = new Map(diagrams.flatMap((diagram) => [...claimsOf(diagram)]));
+  const focus = new Set([...(first === undefined ? [] : focusOf(first)), ...also]);
+  const inFocus = (column: Column): boolean => column.some((event) => event !== undefined && focus.has(event));
+  const start = Math.max(0, columns.findIndex(inFocus));
+  const focused = columns.slice(start, columns.findLastIndex(inFocus) + 1);
+  const extent = (xs: readonly number[]): number => {
+    const ends = focused.map((column, i) => {
+      const marks = column.flatMap((event) => (event && focus.has(event) ? (claims.get(event) ?? []) : []));
+      return (xs[i] ?? 0) + Math.max(0, ...marks.map(({ room }) => room));
+    });
+    return ends.reduce((a, b) => Math.max(a, b), 0) - (xs[0] ?? 0) + MARGIN;
+  };
+  const squeeze = SQUEEZES.find((one) => extent(place(focused, claims, () => one)) <= width) ?? SQUEEZES.at(-1) ?? 1;
+  const xs = place(columns, claims, (i) => (i >= start && i < start + focused.length ? squeeze : 1));
+
+  const from = (xs[start] ?? 0) - MARGIN;
+  const opening = { from, to: from + Math.max(width, extent(xs.slice(start, start + focused.length))) };
+  const whole = { from: Math.min(from, -MARGIN), to: Math.max(opening.to, (xs.at(-1) ?? 0) + MAX_LABEL_ROOM) };
+  return diagrams.map((diagram, run) => {
+    const placed = new Map<Event, number>();
+    for (const [i, column] of columns.entries()) if (column[run] !== undefined) placed.set(column[run], xs[i] ?? 0);
+    return { mode: 'order', positions: spread(diagram, placed), whole, opening };
+  });
+}
+
+function around(events: readonly Event[]): Range {
+  const from = events.reduce((least, { atUs }) => Math.min(least, atUs), events[0]?.atUs ?? 0);
+  const span = Math.max(MILLISECOND, events.reduce((most, { atUs }) => Math.max(most, atUs), from) - from);
+  return { from: from - span * 0.03, to: from + span * 1.18 };
+}
+
+function timeAxes(diagrams: readonly Diagram[], also: readonly Event[]): Axis[] {
+  const whole = around(diagrams.flatMap(({ run }) => [...run.events.slice(0, 1), ...run.events.slice(-1)]));
+  const opening = around([...diagrams.slice(0, 1).flatMap(focusOf), ...also]);
+  return diagrams.map(({ run }) => {
+    let latestUs = -Infinity;
+    const positions = Float64Array.from(run.events, ({ atUs }) => (latestUs = Math.max(latestUs, atUs)));
+    return { mode: 'time', positions, whole, opening };
+  });
+}
+
+/** An axis for one diagram, or two aligned. It opens on the first one's explanation and on `also`, in `width` pixels. */
+export function axesOf(diagrams: readonly Diagram[], mode: AxisMode, width: number, also: readonly Event[] = []): Axis[] {
+  return mode === 'order' ? orderAxes(diagrams, width, also) : timeAxes(diagrams, also);
+}
+
+/** Zooms by `factor` about the point `share` of the way across. */
+export function zoomed({ from, to }: Range, factor: number, share = 0.5): Range {
+  const pivot = from + (to - from) * share;
+  return { from: pivot - (pivot - from) / factor, to: pivot + (to - pivot) / factor };
+}
+
+export function panned({ from, to }: Range, share: number): Range {
+  return { from: from + (to - from) * share, to: to + (to - from) * share };
+}
+
+const MIN_SPAN = 60;
+
+/** Keeps a view on its axis, and no wider than it. */
+export function confined(view: Range, { whole }: Axis): Range {
+  const span = Math.min(Math.max(view.to - view.from, MIN_SPAN), whole.to - whole.from);
+  const from = Math.max(whole.from, Math.min((view.from + view.to - span) / 2, whole.to - span));
+  return { from, to: from + span };
+}

@@ -1,0 +1,200 @@
+import { roughDuration } from '@podrace/protocol';
+import { messageName } from '@podrace/report';
+import { faultedMessages, findNear, lateOnPath, likeliestFault, missedChange, readingOf, writeReadBy } from './late';
+import type { LateMessage, MissedChange } from './late';
+import type { Event, EventOf, Run } from './run';
+import { sentence } from './words';
+
+/** `cause` is a recorded ancestor of the violation. `context` happened to the same pod, and is no ancestor. */
+export type Role = 'violation' | 'late' | 'cause' | 'context';
+
+export interface Step {
+  number: number;
+  event: Event;
+  role: Role;
+  text: string;
+}
+
+export interface Explanation {
+  violation: EventOf<'violation'> | undefined;
+  /** What went wrong, or that nothing did. */
+  headline: string;
+  /** Why, in a sentence or two. */
+  reasons: string[];
+  steps: Step[];
+  roles: ReadonlyMap<Event, Role>;
+  late: LateMessage | undefined;
+  /** The life that it is about. */
+  uid: string | undefined;
+}
+
+const MAX_STEPS = 9;
+const MAX_STEPS_AFTER = 4;
+
+interface Candidate {
+  event: Event;
+  text: string;
+  weight: number;
+}
+
+export function capitalised(text: string): string {
+  return text.replace(/^(the|its|it) /, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+}
+
+/** The story's own sentence, which sets a belief beside the truth. */
+export function told(run: Run, event: Event): string {
+  const truly = /\(truly (\w+)\)/.exec(run.remarks.get(event)?.at(-1)?.text ?? '')?.[1];
+  return sentence(event, truly);
+}
+
+function isStale(run: Run, event: Event): boolean {
+  return run.remarks.get(event)?.at(-1)?.stale === true;
+}
+
+function lateSentence({ send, fault, arrival }: LateMessage, pivot: Event | undefined, name: string): string {
+  const message = capitalised(messageName(send));
+  if (fault?.action === 'error') return `${message} was made to fail with ${fault.code}.`;
+  if (fault?.action === 'duplicate') return `${message} arrived twice.`;
+  if (arrival === undefined) return `${message} was ${fault?.action === 'drop' ? 'dropped' : 'held, and never arrived'}.`;
+  const late = `${message} was ${roughDuration(arrival.lateUs ?? 0)} late${fault === undefined ? ', behind another' : ''}`;
+  if (pivot === undefined || arrival.index < pivot.index) return `${late}.`;
+  return `${late}, and arrived ${roughDuration(arrival.atUs - pivot.atUs)} after ${name}.`;
+}
+
+function missedSentence({ truth, cached }: MissedChange, pivot: Event): string {
+  const when = cached === undefined ? 'never' : `only ${roughDuration(cached.atUs - pivot.atUs)} later`;
+  return `That ${sentence(truth)} reached the cache ${when}.`.replace('reached the cache never', 'never reached the cache');
+}
+
+/** What ended a wait in `GetNewerThan`, where the wait is the violation. */
+function wakingOf(run: Run, anchor: Event | undefined): { enter: EventOf<'worker'>; by?: Event } | undefined {
+  if (anchor?.kind !== 'worker' || anchor.event !== 'wait') return undefined;
+  const enter = findNear(run, anchor, 1, (one): one is EventOf<'worker'> => one.kind === 'worker' && one.uid === anchor.uid);
+  if (enter?.event !== 'enter') return undefined;
+  const wakes = (one: Event): boolean => one.kind === 'deliver' && /^cache\.(tick|set)$/.test(one.subject);
+  return { enter, by: [...run.ancestry(enter, 10)].find((one) => one.index > anchor.index && wakes(one)) };
+}
+
+/** Keeps the weightiest, and of two that say the same, the weightier. */
+function numbered(run: Run, candidates: Candidate[], roles: ReadonlyMap<Event, Role>): Step[] {
+  const chosen: Candidate[] = [];
+  for (const one of candidates.sort((a, b) => b.weight - a.weight)) {
+    const repeats = ({ event, text }: Candidate): boolean =>
+      event === one.event || (text === one.text && event.uid === one.event.uid && event.kind !== 'step');
+    if (chosen.length < MAX_STEPS && !chosen.some(repeats)) chosen.push(one);
+  }
+  const several = new Set(chosen.flatMap(({ event }) => event.uid ?? [])).size > 1;
+  return chosen
+    .sort((a, b) => a.event.index - b.event.index)
+    .map(({ event, text }, i) => {
+      const life = several ? run.lives.get(event.uid ?? '') : undefined;
+      const whose = life === undefined ? '' : `[${life.label}] `;
+      return { number: i + 1, event, role: roles.get(event) ?? 'context', text: whose + capitalised(text) };
+    });
+}
+
+function lateCandidates(run: Run, late: LateMessage | undefined): Candidate[] {
+  const arrival = late?.arrival?.lateUs === undefined ? undefined : late.arrival;
+  return [late?.fault, arrival].flatMap((event) => (event ? { event, text: told(run, event), weight: 90 } : []));
+}
+
+function lateEvents(late: LateMessage | undefined): Event[] {
+  return [late?.send, late?.fault, late?.arrival].filter((event) => event !== undefined);
+}
+
+const WEIGHTS: Partial<Record<Event['kind'], number>> = { step: 60, decision: 40, node: 45, pleg: 45, status: 20 };
+
+function explainViolation(run: Run, violation: EventOf<'violation'>): Explanation {
+  const { pod, uid, container } = violation;
+  const [anchor] = run.causesOf(violation);
+  const ancestors = run.ancestry(violation);
+  const related = (event: Event): boolean => event.pod === undefined || pod === undefined || event.pod === pod;
+  const before = [...run.remarks.keys()].filter((event) => event.index < violation.index && related(event));
+
+  // A bound runs out long after the record that began it, and what went wrong may lie between the two.
+  const bounded = anchor === undefined || anchor.atUs < violation.atUs;
+  const decides = (event: Event): boolean => event.kind === 'decision' && event.uid === uid;
+  const decision = bounded
+    ? before.findLast((event) => decides(event) && isStale(run, event) && event.index > (anchor?.index ?? 0))
+    : anchor.kind === 'truth'
+      ? [...ancestors].find(decides)
+      : undefined;
+  const reading = readingOf(run, decision ?? anchor ?? violation);
+  const missed = reading && missedChange(run, reading, container);
+  const late = (missed && lateOnPath(run, missed.path)) ?? likeliestFault(run, violation);
+  const waking = wakingOf(run, anchor);
+
+  const roles = new Map<Event, Role>();
+  for (const event of ancestors) roles.set(event, 'cause');
+  for (const event of [...(missed?.path ?? []), ...lateEvents(late)]) roles.set(event, 'late');
+  if (waking?.by !== undefined) for (const event of run.ancestry(waking.by, 2)) roles.set(event, 'late');
+  roles.set(violation, 'violation');
+
+  const candidates = lateCandidates(run, late);
+  const add = (event: Event | undefined, weight: number, text = event && told(run, event)): void => {
+    if (event !== undefined && text !== undefined) candidates.push({ event, text, weight });
+  };
+  add(violation, 100);
+  add(decision, 95);
+  add(missed?.truth, 85);
+  if (late === undefined || late.arrival === undefined) add(missed?.cached, 80);
+  if (bounded || anchor.kind !== 'truth') add(anchor, anchor?.kind === 'life' ? 10 : 70);
+  add(waking?.by, 85);
+  add(waking?.enter, 85);
+  if (decision !== undefined && isStale(run, decision) && reading !== undefined) {
+    add(writeReadBy(run, reading), 75);
+    const [why, ...rest] = run.remarks.get(decision) ?? [];
+    if (rest.length > 0) add(reading, 75, why?.text);
+  }
+  for (const [i, event] of before.entries()) {
+    if (event === anchor || event.kind === 'fault' || event.kind === 'deliver') continue;
+    const ignored = event.kind === 'decision' && event.action === 'ignore';
+    const weight = (WEIGHTS[event.kind] ?? 35) + (ancestors.has(event) ? 8 : 0) + (ignored ? 20 : 0);
+    add(event, weight + (6 * i) / before.length);
+  }
+
+  const reasons: string[] = [];
+  if (decision !== undefined) reasons.push(`${capitalised(told(run, decision))}.`);
+  if (waking !== undefined) {
+    const by = waking.by?.kind === 'deliver' ? `, until the next ${waking.by.subject}` : '';
+    reasons.push(`It waited ${roughDuration(waking.enter.waitedUs ?? 0)}${by}.`);
+  }
+  if (late !== undefined) reasons.push(lateSentence(late, decision ?? violation, decision ? 'that decision' : 'that'));
+  else if (missed !== undefined && reading !== undefined) reasons.push(missedSentence(missed, reading));
+  if (late === undefined && run.header.engine !== 'log') reasons.push('No fault was needed.');
+
+  const whose = run.lives.get(uid ?? '')?.label;
+  const { message } = violation.violation;
+  const headline = whose === undefined ? message : `In pod ${whose}, ${message}`;
+  return { violation, headline, reasons, steps: numbered(run, candidates, roles), roles, late, uid };
+}
+
+/** With nothing violated, what is worth seeing is the first fault and how the kubelet took it. */
+function explainQuietRun(run: Run): Explanation {
+  const { verdict, doubts } = run.result;
+  const [late] = faultedMessages(run);
+  const pivot = late?.arrival ?? late?.fault;
+  const roles = new Map<Event, Role>(lateEvents(late).map((event) => [event, 'late']));
+  const remarked = [...run.remarks.keys()].filter((event) => event.kind !== 'fault' && event.kind !== 'deliver');
+  const about = late?.send.uid === undefined ? remarked.find((event) => event.uid !== undefined) : late.send;
+  const own = remarked.filter(({ pod }) => pod === undefined || pod === about?.pod);
+  const earlier = own.filter((event) => event.index < (pivot?.index ?? 0)).slice(-MAX_STEPS_AFTER);
+  const later = own.filter((event) => event.index >= (pivot?.index ?? 0));
+  const candidates = [...earlier, ...later.slice(0, pivot === undefined ? MAX_STEPS : MAX_STEPS_AFTER)].map(
+    (event, i) => ({ event, text: told(run, event), weight: -i }),
+  );
+  return {
+    violation: undefined,
+    headline: verdict === 'held' ? 'Every invariant that was exercised held' : capitalised(doubts[0] ?? 'No verdict'),
+    reasons: late === undefined ? [] : [lateSentence(late, undefined, '')],
+    steps: numbered(run, [...lateCandidates(run, late), ...candidates], roles),
+    roles,
+    late,
+    uid: about?.uid,
+  };
+}
+
+export function explain(run: Run, violationNumber = 0): Explanation {
+  const violation = run.violations[violationNumber] ?? run.violations[0];
+  return violation === undefined ? explainQuietRun(run) : explainViolation(run, violation);
+}

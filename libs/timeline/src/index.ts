@@ -1,0 +1,14 @@
+export { firstDifference, type Divergence } from './align';
+export * from './axis';
+export * from './chrome-trace';
+export { boxPath, Canvas, eventAt, Occupancy, type Shape, type Target } from './draw/canvas';
+export { GUTTER } from './draw/frame';
+export * from './draw/scene';
+export { fitted, textWidth } from './draw/text';
+export { HATCHES, THEME } from './draw/theme';
+export * from './explain';
+export * from './figure';
+export * from './model/diagram';
+export type { Detail } from './model/items';
+export * from './run';
+export { firstIndex } from './sorted';
