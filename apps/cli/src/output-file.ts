@@ -4,7 +4,7 @@ import { appendFileSync, writeFileSync } from 'node:fs';
 import { extname } from 'node:path';
 
 /** Checks now that the file can be written, so that no run is wasted, and returns the function that writes it. */
-export function outputFile(flag: string, path: string): (content: string) => void {
+export function outputFile(flag: string, path: string): (content: string | Iterable<string>) => void {
   const attempt = (write: () => void): void => {
     try {
       write();
@@ -13,7 +13,20 @@ export function outputFile(flag: string, path: string): (content: string) => voi
     }
   };
   attempt(() => appendFileSync(path, ''));
-  return (content) => attempt(() => writeFileSync(path, content));
+  return (content) => attempt(() => writePieces(path, typeof content === 'string' ? [content] : content));
+}
+
+/** Together they may be longer than a string can be. */
+function writePieces(path: string, pieces: Iterable<string>): void {
+  let [buffered, flag] = ['', 'w'];
+  for (const piece of pieces) {
+    if (buffered.length >= 2 ** 24) {
+      writeFileSync(path, buffered, { flag });
+      [buffered, flag] = ['', 'a'];
+    }
+    buffered += piece;
+  }
+  writeFileSync(path, buffered, { flag });
 }
 
 /** `trace.jsonl` and `7` give `trace-7.jsonl`. */

@@ -27,11 +27,13 @@ async function runSeeds(target: string, scenario: Scenario, flags: RunFlags, sig
   const jobs = engineChoice(options) === 'sim' ? 1 : (flags.jobs ?? 1);
   const one = async (seed: number, index: number): Promise<Finished> => {
     const startMs = performance.now();
+    const own = (path?: string): string | undefined => (repeats && path !== undefined ? withSuffix(path, seed) : path);
     const finished = await run(scenario, {
       ...options,
       seed,
       signal,
-      trace: repeats && flags.trace !== undefined ? withSuffix(flags.trace, seed) : flags.trace,
+      trace: own(flags.trace),
+      html: own(flags.html),
       replay: replayCommand(target, flags, seed),
       hash: flags.json === true,
       onProgress: (text) => progress(repeats ? `run ${index + 1} of ${seeds.length}: ${text}` : text),

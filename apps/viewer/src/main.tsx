@@ -1,14 +1,50 @@
-import { Judge } from '@podrace/invariants';
-import { Story } from '@podrace/report';
-import { parseTrace, TRACE_ELEMENT } from '@podrace/trace';
+import { messageOf } from '@podrace/protocol';
+import { HATCHES, Run, THEME } from '@podrace/timeline';
+import { NOTES_ELEMENT, parseTrace, TRACE_ELEMENT } from '@podrace/trace';
 import { render } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
+import { useErrorBoundary } from 'preact/hooks';
+import { Notice } from './notice';
+import { element } from './shapes';
+import { TracePage } from './trace/trace-page';
 
-addEventListener('DOMContentLoaded', () => {
-  const text = document.getElementById(TRACE_ELEMENT)?.textContent;
-  if (text === undefined) return;
-  const { header, records } = parseTrace(text);
-  const story = new Story(header);
-  const judge = new Judge(header, story.onViolation);
-  for (const record of records) for (const fold of [story, judge]) fold.observe(record);
-  render(<pre>{story.render(judge.result(''))}</pre>, document.body);
-});
+function embedded(id: string): string | undefined {
+  return document.getElementById(id)?.textContent;
+}
+
+function content(): JSX.Element {
+  const text = embedded(TRACE_ELEMENT);
+  if (text === undefined)
+    return (
+      <Notice title="This page holds no trace">
+        Make one that does with <code>podrace view TRACE</code>.
+      </Notice>
+    );
+  try {
+    const { header, records, cutShort } = parseTrace(text, 'The trace');
+    const notes = JSON.parse(embedded(NOTES_ELEMENT) ?? '[]') as string[];
+    return (
+      <TracePage recorded={new Run(header, records)} notes={cutShort === undefined ? notes : [cutShort, ...notes]} />
+    );
+  } catch (error) {
+    return <Notice title="This trace cannot be shown">{messageOf(error)}</Notice>;
+  }
+}
+
+function Page({ children }: { children: ComponentChildren }): JSX.Element {
+  const [error] = useErrorBoundary(console.error) as [unknown, unknown];
+  return (
+    <>
+      <style>{THEME}</style>
+      <svg class="scene hatches" aria-hidden="true">
+        {element(HATCHES)}
+      </svg>
+      {error === undefined ? children : <Notice title="This trace cannot be shown">{messageOf(error)}</Notice>}
+    </>
+  );
+}
+
+// The trace follows this script in the file.
+addEventListener('DOMContentLoaded', () =>
+  render(<Page>{content()}</Page>, document.getElementById('root') ?? document.body),
+);

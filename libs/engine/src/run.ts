@@ -9,8 +9,10 @@ import type { Scenario } from '@podrace/scenario';
 import { endRecord, TraceHash, traceHeader } from '@podrace/trace';
 import type { TraceHeader } from '@podrace/trace';
 import type { Engine, EngineOptions } from './engine';
+import { openPageFile } from './page-file';
 import { SIM_ENGINE } from './sim-engine';
 import { openTraceFile } from './trace-file';
+import type { TraceFile } from './trace-file';
 
 type EngineChoice = NonNullable<EngineOptions['engine']>;
 
@@ -27,6 +29,8 @@ export interface RunOptions extends EngineOptions {
   seed?: number;
   /** A file to write the trace to. */
   trace?: string;
+  /** A file to write the timeline page to. */
+  html?: string;
   /** Takes every record. */
   sink?: TraceSink;
   /** The command that runs it again, for the story and the trace. */
@@ -81,20 +85,24 @@ export async function run(given: Scenario, options: RunOptions = {}): Promise<Ru
   const judge = new Judge(header, story.onViolation);
   const hash = options.hash === false ? undefined : new TraceHash();
   const file = options.trace === undefined ? undefined : openTraceFile(options.trace, header);
+  let page: TraceFile | undefined;
   const emit: TraceSink = (record) => {
     judge.observe(record);
     story.observe(record);
     hash?.observe(record);
     file?.write(record);
+    page?.write(record);
     sink?.(record);
   };
 
   try {
+    if (options.html !== undefined) page = openPageFile(options.html, header);
     const unsettled = (nowUs: number): boolean => judge.unsettled(nowUs);
     const progress = (text: string): void => onProgress?.(text);
     const { endUs, failure } = await engine.run({ scenario, seed, options, emit, unsettled, signal, progress });
     emit(endRecord(endUs, failure));
   } finally {
+    page?.close();
     file?.close();
   }
   const result = judge.result(hash?.hex() ?? '');

@@ -57,7 +57,11 @@ function claimsOf({ rows, essentials }: Diagram): Map<Event, Claim[]> {
 }
 
 /** Each column goes as far left as the labels before it on its rows allow. */
-function place(columns: readonly Column[], claims: ReadonlyMap<Event, Claim[]>, squeezeAt: (i: number) => number): number[] {
+function place(
+  columns: readonly Column[],
+  claims: ReadonlyMap<Event, Claim[]>,
+  squeezeAt: (i: number) => number,
+): number[] {
   const freeFrom = new Map<Row | Event, number>();
   const lastUs: number[] = [];
   let x = 0;
@@ -68,7 +72,8 @@ function place(columns: readonly Column[], claims: ReadonlyMap<Event, Claim[]>, 
     x += (idle ? 10 * STEP : STEP) * squeeze;
     for (const event of events) {
       x = Math.max(x, freeFrom.get(event) ?? 0);
-      for (const { row, essential } of claims.get(event) ?? []) x = Math.max(x, (freeFrom.get(row) ?? 0) + (essential ? 4 : 0));
+      for (const { row, essential } of claims.get(event) ?? [])
+        x = Math.max(x, (freeFrom.get(row) ?? 0) + (essential ? 4 : 0));
     }
     for (const [run, event] of column.entries()) {
       if (event === undefined) continue;
@@ -89,13 +94,16 @@ function spread({ run }: Diagram, placed: ReadonlyMap<Event, number>): Float64Ar
 }
 
 function focusOf({ explanation, essentials, shown }: Diagram): Event[] {
-  const focus = essentials.flatMap(({ item }) => (item.shape === 'arrow' && item.fate === 'lost' ? item.from : [item.from, item.to]));
+  const focus = essentials.flatMap(({ item }) =>
+    item.shape === 'arrow' && item.fate === 'lost' ? item.from : [item.from, item.to],
+  );
   return explanation.steps.length > 0 && focus.length > 0 ? focus : shown.slice(0, 80);
 }
 
 function orderAxes(diagrams: readonly Diagram[], width: number, also: readonly Event[]): Axis[] {
   const [first, second] = diagrams;
-  const columns = second === undefined ? (first?.shown.map((event) => [event]) ?? []) : align(first?.shown ?? [], second.shown);
+  const columns =
+    second === undefined ? (first?.shown.map((event) => [event]) ?? []) : align(first?.shown ?? [], second.shown);
   const claims = new Map(diagrams.flatMap((diagram) => [...claimsOf(diagram)]));
   const focus = new Set([...(first === undefined ? [] : focusOf(first)), ...also]);
   const inFocus = (column: Column): boolean => column.some((event) => event !== undefined && focus.has(event));
@@ -138,7 +146,12 @@ function timeAxes(diagrams: readonly Diagram[], also: readonly Event[]): Axis[] 
 }
 
 /** An axis for one diagram, or two aligned. It opens on the first one's explanation and on `also`, in `width` pixels. */
-export function axesOf(diagrams: readonly Diagram[], mode: AxisMode, width: number, also: readonly Event[] = []): Axis[] {
+export function axesOf(
+  diagrams: readonly Diagram[],
+  mode: AxisMode,
+  width: number,
+  also: readonly Event[] = [],
+): Axis[] {
   return mode === 'order' ? orderAxes(diagrams, width, also) : timeAxes(diagrams, also);
 }
 

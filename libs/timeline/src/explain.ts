@@ -55,21 +55,28 @@ function lateSentence({ send, fault, arrival }: LateMessage, pivot: Event | unde
   const message = capitalised(messageName(send));
   if (fault?.action === 'error') return `${message} was made to fail with ${fault.code}.`;
   if (fault?.action === 'duplicate') return `${message} arrived twice.`;
-  if (arrival === undefined) return `${message} was ${fault?.action === 'drop' ? 'dropped' : 'held, and never arrived'}.`;
+  if (arrival === undefined)
+    return `${message} was ${fault?.action === 'drop' ? 'dropped' : 'held, and never arrived'}.`;
   const late = `${message} was ${roughDuration(arrival.lateUs ?? 0)} late${fault === undefined ? ', behind another' : ''}`;
   if (pivot === undefined || arrival.index < pivot.index) return `${late}.`;
   return `${late}, and arrived ${roughDuration(arrival.atUs - pivot.atUs)} after ${name}.`;
 }
 
 function missedSentence({ truth, cached }: MissedChange, pivot: Event): string {
-  const when = cached === undefined ? 'never' : `only ${roughDuration(cached.atUs - pivot.atUs)} later`;
-  return `That ${sentence(truth)} reached the cache ${when}.`.replace('reached the cache never', 'never reached the cache');
+  const news = `The news that ${sentence(truth)}`;
+  if (cached === undefined) return `${news} never reached the cache.`;
+  return `${news} reached the cache ${roughDuration(cached.atUs - pivot.atUs)} after the worker had read it.`;
 }
 
 /** What ended a wait in `GetNewerThan`, where the wait is the violation. */
 function wakingOf(run: Run, anchor: Event | undefined): { enter: EventOf<'worker'>; by?: Event } | undefined {
   if (anchor?.kind !== 'worker' || anchor.event !== 'wait') return undefined;
-  const enter = findNear(run, anchor, 1, (one): one is EventOf<'worker'> => one.kind === 'worker' && one.uid === anchor.uid);
+  const enter = findNear(
+    run,
+    anchor,
+    1,
+    (one): one is EventOf<'worker'> => one.kind === 'worker' && one.uid === anchor.uid,
+  );
   if (enter?.event !== 'enter') return undefined;
   const wakes = (one: Event): boolean => one.kind === 'deliver' && /^cache\.(tick|set)$/.test(one.subject);
   return { enter, by: [...run.ancestry(enter, 10)].find((one) => one.index > anchor.index && wakes(one)) };
@@ -154,14 +161,16 @@ function explainViolation(run: Run, violation: EventOf<'violation'>): Explanatio
   }
 
   const reasons: string[] = [];
+  const unaided = late === undefined && run.header.engine !== 'log' ? ' No fault was needed.' : '';
+  if (late !== undefined) {
+    reasons.push(lateSentence(late, decision ?? violation, decision ? 'the worker had decided' : 'the violation'));
+  } else if (missed !== undefined && reading !== undefined) reasons.push(missedSentence(missed, reading));
   if (decision !== undefined) reasons.push(`${capitalised(told(run, decision))}.`);
   if (waking !== undefined) {
     const by = waking.by?.kind === 'deliver' ? `, until the next ${waking.by.subject}` : '';
     reasons.push(`It waited ${roughDuration(waking.enter.waitedUs ?? 0)}${by}.`);
   }
-  if (late !== undefined) reasons.push(lateSentence(late, decision ?? violation, decision ? 'that decision' : 'that'));
-  else if (missed !== undefined && reading !== undefined) reasons.push(missedSentence(missed, reading));
-  if (late === undefined && run.header.engine !== 'log') reasons.push('No fault was needed.');
+  if (unaided !== '') reasons.push(`${reasons.pop() ?? ''}${unaided}`.trim());
 
   const whose = run.lives.get(uid ?? '')?.label;
   const { message } = violation.violation;

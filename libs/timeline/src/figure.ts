@@ -30,7 +30,8 @@ function escaped(text: string): string {
 
 function markup({ tag, attributes, children = [] }: Shape): string {
   const pairs = Object.entries(attributes).map(([name, value]) => ` ${name}="${escaped(String(value))}"`);
-  const inner = typeof children === 'string' ? escaped(children) : children.map((child) => `\n${markup(child)}`).join('');
+  const inner =
+    typeof children === 'string' ? escaped(children) : children.map((child) => `\n${markup(child)}`).join('');
   return `<${tag}${pairs.join('')}${inner === '' ? '/>' : `>${inner}</${tag}>`}`;
 }
 
@@ -77,7 +78,8 @@ class Figure {
       for (const step of column) {
         drawBadge(this.canvas, step, x, y);
         this.canvas.text('text', 'time end', x + 62, y, timeLabel(step.event.atUs));
-        for (const line of wrapped(step.text, columnWidth - 100)) this.canvas.text('text', 'step', x + 70, (y += 14) - 14, line);
+        for (const line of wrapped(step.text, columnWidth - 100))
+          this.canvas.text('text', 'step', x + 70, (y += 14) - 14, line);
         y += 7;
       }
       return y;

@@ -44,7 +44,12 @@ export function findNear<T extends Event>(
 /** The start of the sync in which a decision was taken. */
 export function readingOf(run: Run, event: Event): EventOf<'worker'> | undefined {
   if (event.kind === 'worker') return event.event === 'enter' ? event : undefined;
-  const turn = findNear(run, event, -1, (one): one is EventOf<'worker'> => one.kind === 'worker' && one.uid === event.uid);
+  const turn = findNear(
+    run,
+    event,
+    -1,
+    (one): one is EventOf<'worker'> => one.kind === 'worker' && one.uid === event.uid,
+  );
   return turn?.event === 'enter' ? turn : undefined;
 }
 

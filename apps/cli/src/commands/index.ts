@@ -6,6 +6,7 @@ import { listCommand } from './list';
 import { matrixCommand } from './matrix';
 import { runCommand } from './run';
 import { testCommand } from './test';
+import { viewCommand } from './view';
 import { proxyCommand } from './proxy';
 import { registerSetup } from './setup';
 
@@ -16,6 +17,7 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   testCommand,
   matrixCommand, // One to a line, so that additions merge.
   labCommands,
+  viewCommand,
   proxyCommand,
   importCommand,
   initCommand,

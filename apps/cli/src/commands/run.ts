@@ -5,6 +5,7 @@ import type { EngineFlags, RepeatFlags, ScenarioFlags } from '../options';
 export interface RunFlags extends ScenarioFlags, EngineFlags, RepeatFlags {
   json?: boolean;
   trace?: string;
+  html?: string;
   junit?: string;
 }
 
@@ -16,6 +17,7 @@ export function runCommand(program: Command): void {
   addRepeatOptions(addEngineOptions(addScenarioOptions(command)))
     .option('--json', 'print the result as JSON')
     .option('--trace <file>', 'write the trace; with --repeat, one file for each seed')
+    .option('--html <file>', 'write the timeline page; with --repeat, one for each seed')
     .option('--junit <file>', 'write the verdict as JUnit XML')
     .addHelpText(
       'after',

@@ -32,7 +32,11 @@ function drawStraight(frame: Frame, arrow: Arrow): void {
   const yAt = (x: number): number => round(x1 === x2 ? y1 : y1 + ((y2 - y1) * (x - x1)) / (x2 - x1));
   const [left, right] = [frame.clampedX(arrow.from), frame.clampedX(arrow.to)];
   const d = `M${round(left)} ${yAt(left)}L${round(right)} ${x1 === x2 ? y2 : yAt(right)}`;
-  frame.canvas.path(style === 'late' ? 'paths' : 'lines', `arrow ${style}${arrow.fate === 'prompt' ? '' : ' queued'}`, d);
+  frame.canvas.path(
+    style === 'late' ? 'paths' : 'lines',
+    `arrow ${style}${arrow.fate === 'prompt' ? '' : ' queued'}`,
+    d,
+  );
   if (arrow.fate === 'lost') cross(frame, right, y2);
   else if (x2 <= frame.width) head(frame, style, x2, y2, x2 - x1, y2 - y1);
   if (x2 - x1 < 12) frame.canvas.target(arrow.from, x1 - 3, x2 + 3, (y1 + y2) / 2, Math.abs(y2 - y1) / 2);

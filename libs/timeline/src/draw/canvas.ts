@@ -43,7 +43,9 @@ export class Canvas {
   /** `y` is the middle of the line. */
   text(layer: Layer, style: string, x: number, y: number, text: string | undefined): void {
     if (text === undefined) return;
-    this.layers.get(layer)?.shapes.push({ tag: 'text', attributes: { class: style, x: round(x), y: y + 4 }, children: text });
+    this.layers
+      .get(layer)
+      ?.shapes.push({ tag: 'text', attributes: { class: style, x: round(x), y: y + 4 }, children: text });
   }
 
   target(event: Event, left: number, right: number, y: number, reach = 9): void {

@@ -24,7 +24,11 @@ export function diamondPath(x: number, y: number, r: number): string {
 export function drawBadge(canvas: Canvas, { number, role }: Pick<Step, 'number' | 'role'>, x: number, y: number): void {
   const octagon = `M${round(x - 4)} ${y - 9}h8l5 5v8l-5 5h-8l-5 -5v-8z`;
   const square = boxPath(x - BADGE, y - BADGE, 2 * BADGE, 2 * BADGE);
-  canvas.path('marks', `badge ${role}`, role === 'violation' ? octagon : role === 'late' ? square : circlePath(x, y, BADGE));
+  canvas.path(
+    'marks',
+    `badge ${role}`,
+    role === 'violation' ? octagon : role === 'late' ? square : circlePath(x, y, BADGE),
+  );
   canvas.text('text', `number ${role}`, x, y, String(number));
 }
 
@@ -107,7 +111,12 @@ class RowPainter {
 function shortened(label: string, room: number, bold: boolean): string | undefined {
   if (room < 20) return undefined;
   const fits = textWidth(label, bold) <= room;
-  return fitted(fits ? label : label.replace(/(?<=^[A-Z][a-z]+)(Container|Pod(?=Sandbox))/, ''), room, bold, bold ? 4 : 9);
+  return fitted(
+    fits ? label : label.replace(/(?<=^[A-Z][a-z]+)(Container|Pod(?=Sandbox))/, ''),
+    room,
+    bold,
+    bold ? 4 : 9,
+  );
 }
 
 export function drawRows(frame: Frame): void {

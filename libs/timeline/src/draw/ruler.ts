@@ -27,7 +27,8 @@ function drawClock(frame: Frame, line: Occupancy): void {
   const decade = 10 ** Math.floor(Math.log10(least));
   const step = decade * ([1, 2, 5].find((multiple) => multiple * decade >= least) ?? 10);
   const digits = Math.max(0, 6 - Math.floor(Math.log10(step)));
-  for (let n = Math.ceil(from / step); n * step <= to; n++) tick(frame, line, frame.xAt(n * step), seconds(n * step, digits));
+  for (let n = Math.ceil(from / step); n * step <= to; n++)
+    tick(frame, line, frame.xAt(n * step), seconds(n * step, digits));
 }
 
 /** Time is not to scale here, so each tick is an event's own time, and each pause is shaded and says how long it was. */

@@ -84,7 +84,8 @@ function rowsOfLane(items: readonly Item[]): Item[][] {
 function shownEvents(run: Run, items: readonly Item[], strips: readonly Strip[]): Event[] {
   const shown = new Uint8Array(run.events.length);
   for (const { from, to } of items) shown[from.index] = shown[to.index] = 1;
-  for (const { title, segments } of strips) if (title === 'kubectl') for (const { from } of segments) shown[from.index] = 1;
+  for (const { title, segments } of strips)
+    if (title === 'kubectl') for (const { from } of segments) shown[from.index] = 1;
   return run.events.filter(({ index }) => shown[index] === 1);
 }
 
@@ -92,7 +93,11 @@ export function diagramOf(run: Run, { detail = 'key', violation, uid }: DiagramO
   const explanation = explain(run, violation);
   const lives = livesToShow(run, uid ?? explanation.uid);
   const items = itemsOf(run, explanation, new Set(lives.map((life) => life.uid)), detail);
-  const lanes = lanesOf(run, lives, new Set(items.flatMap((item) => ('target' in item ? [item.lane, item.target] : item.lane))));
+  const lanes = lanesOf(
+    run,
+    lives,
+    new Set(items.flatMap((item) => ('target' in item ? [item.lane, item.target] : item.lane))),
+  );
   const order = new Map(lanes.map(({ id }, i) => [id, i]));
 
   const arrows: Arrow[] = [];
@@ -123,13 +128,20 @@ export function diagramOf(run: Run, { detail = 'key', violation, uid }: DiagramO
     const key = held.find(({ from }) => from === explanation.late?.send);
     const overlaps = ({ from, to }: Arrow): boolean =>
       key !== undefined && from.index < key.from.index && to.index >= key.from.index;
-    const stacked = stack(held.filter((arrow) => !overlaps(arrow)), MAX_TRANSIT_ROWS);
+    const stacked = stack(
+      held.filter((arrow) => !overlaps(arrow)),
+      MAX_TRANSIT_ROWS,
+    );
     for (const arrow of [...stacked.rest, ...held.filter(overlaps)]) arrows.push(arrow);
     addBand({ id: `transit ${above}`, title: 'in transit', observed: true }, stacked.rows, 1);
   };
   for (const [i, lane] of lanes.entries()) {
     addTransit(i);
-    addBand(lane, rowsOfLane(onLane.get(lane.id) ?? []), lane.id === 'verdict' || lane.id === 'steps' ? 2 : LANE_PADDING);
+    addBand(
+      lane,
+      rowsOfLane(onLane.get(lane.id) ?? []),
+      lane.id === 'verdict' || lane.id === 'steps' ? 2 : LANE_PADDING,
+    );
   }
   addTransit(lanes.length);
   arrows.sort((a, b) => a.from.index - b.from.index);

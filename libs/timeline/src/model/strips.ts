@@ -111,7 +111,8 @@ export function stripsOf(run: Run, lives: readonly Life[], first?: Event): Strip
       strips.push({ ...truth, group: lives.length > 1 ? `${label}/${name}` : name }, ...beliefs);
     }
     const column = { ...strip('kubectl', run.header.evidence.includes('status')), group: label };
-    for (const event of events) if (event.kind === 'status') extend(column, event, { text: event.column, state: 'status' });
+    for (const event of events)
+      if (event.kind === 'status') extend(column, event, { text: event.column, state: 'status' });
     strips.push(column);
   }
   return strips;

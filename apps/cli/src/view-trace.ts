@@ -1,0 +1,76 @@
+import { kindOfPath, readTraceFile, writePage } from '@podrace/engine';
+import { InputError } from '@podrace/protocol';
+import type { TraceRecord } from '@podrace/protocol';
+import { printable } from '@podrace/report';
+import { chromeTrace, Run, runSvg } from '@podrace/timeline';
+import { spawn } from 'node:child_process';
+import { readFileSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { ViewFlags } from './commands/view';
+import { outputFile } from './output-file';
+import { print, printJson, warn } from './terminal';
+
+/** They are all held in memory. */
+const MAX_RECORDS = 2_000_000;
+const GENERATOR = '<meta name="generator" content="podrace"';
+
+/** `run.jsonl.gz` gives `run.html`. The user did not name that file, so only an earlier page may be replaced. */
+function pageBeside(trace: string): string {
+  const page = trace === '-' ? 'trace.html' : `${trace.replace(/(\.(jsonl?|ndjson|trace))?(\.gz)?$/, '')}.html`;
+  if (kindOfPath(page) === 'file' && !readFileSync(page).subarray(0, 512).includes(GENERATOR)) {
+    throw new InputError(`${page} exists, and podrace did not write it. Name the page with --html FILE.`);
+  }
+  return page;
+}
+
+function refuseClashes(trace: string, outputs: Record<string, string | undefined>): void {
+  const real = (path: string): string => (kindOfPath(path) === 'file' ? realpathSync(path) : resolve(path));
+  const taken = new Map([[real(trace), 'the trace itself']]);
+  for (const [flag, path] of Object.entries(outputs)) {
+    if (path === undefined) continue;
+    if (path === '-') throw new InputError(`${flag} needs the name of a file.`);
+    const owner = taken.get(real(path));
+    if (owner !== undefined) throw new InputError(`${flag}: ${path} is ${owner}. Name another file.`);
+    taken.set(real(path), `also given to ${flag}`);
+  }
+}
+
+/** The page's path has been printed, so it does not matter if this comes to nothing. */
+function openInBrowser(page: string): void {
+  const { platform, env, stdout } = process;
+  const desktop = platform !== 'linux' || (env['DISPLAY'] ?? env['WAYLAND_DISPLAY']) !== undefined;
+  if (stdout.isTTY !== true || !desktop) return;
+  const opener = platform === 'darwin' ? 'open' : platform === 'win32' ? 'explorer' : 'xdg-open';
+  spawn(opener, [pathToFileURL(page).href], { stdio: 'ignore', detached: true })
+    .on('error', () => undefined)
+    .unref();
+}
+
+export async function viewTrace(path: string, flags: ViewFlags): Promise<void> {
+  const { svg, chromeTrace: json } = flags;
+  refuseClashes(path, { '--html': flags.html, '--svg': svg, '--chrome-trace': json });
+  // Nothing is written until the whole trace has been read, so a damaged one costs no earlier page.
+  const records: TraceRecord[] = [];
+  const { header, cutShort } = await readTraceFile(path, () => (record) => {
+    if (records.push(record) <= MAX_RECORDS) return;
+    const limit = MAX_RECORDS.toLocaleString('en-US');
+    throw new InputError(
+      `${path} has over ${limit} records. View its start: head -n ${MAX_RECORDS} FILE | podrace view -`,
+    );
+  });
+  if (cutShort !== undefined) warn(cutShort);
+
+  const unnamed = (flags.html ?? svg ?? json) === undefined;
+  const html = unnamed ? pageBeside(path) : flags.html;
+  if (html !== undefined) writePage(html, header, records);
+  if (svg !== undefined || json !== undefined) {
+    const run = new Run(header, records);
+    if (svg !== undefined) outputFile('--svg', svg)(runSvg(run));
+    if (json !== undefined) outputFile('--chrome-trace', json)(chromeTrace(run));
+  }
+
+  if (flags.json === true) return printJson({ html, svg, chromeTrace: json, records: records.length, cutShort });
+  for (const file of [html, svg, json]) if (file !== undefined) print(`Wrote ${printable(file)}`);
+  if (unnamed && flags.open && html !== undefined) openInBrowser(html);
+}

@@ -1,0 +1,91 @@
+import { messageOf } from '@podrace/protocol';
+import { applyOverlay, unsupportedBy } from '@podrace/scenario';
+import type { Overlay, Scenario } from '@podrace/scenario';
+import { Run } from '@podrace/timeline';
+import { signal } from '@preact/signals';
+import { Simulator } from '../simulator/simulator';
+import { changesRun, overlaysOf, scenarioWith, toFragment } from './settings';
+import type { Settings } from './settings';
+
+export interface Outcome {
+  run: Run;
+  beside?: { overlay: Overlay; run: Run };
+  /** Why the settings could not be run. `run` is then the last that could. */
+  problem?: string;
+}
+
+/** The recorded run, the reader's settings, and the runs that they give. */
+export class Session {
+  readonly settings;
+  readonly outcome;
+  readonly busy = signal(false);
+  private readonly simulator = new Simulator();
+
+  constructor(
+    readonly recorded: Run,
+    settings: Settings,
+  ) {
+    this.settings = signal(settings);
+    this.outcome = signal<Outcome>({ run: recorded });
+    void this.catchUp();
+  }
+
+  /** Whether the controls work: only a simulated run can be run again. */
+  get isSimulated(): boolean {
+    return this.recorded.header.engine === 'sim' || (this.canSimulate && this.settings.value.simulate === true);
+  }
+
+  /** A log's scenario has no steps to play. */
+  get canSimulate(): boolean {
+    return this.recorded.header.scenario.steps.length > 0;
+  }
+
+  get scenario(): Scenario {
+    return scenarioWith(this.recorded.header.scenario, this.settings.value);
+  }
+
+  get seed(): number {
+    return this.settings.value.seed ?? this.recorded.header.seed;
+  }
+
+  change(change: Partial<Settings>): void {
+    this.replace({ ...this.settings.value, ...change });
+  }
+
+  replace(settings: Settings): void {
+    this.settings.value = settings;
+    void this.catchUp();
+  }
+
+  /** One run at a time, and then only the newest settings: a slider moves faster than runs finish. */
+  private async catchUp(): Promise<void> {
+    if (this.busy.peek()) return;
+    this.busy.value = true;
+    for (let done: Settings | undefined; done !== this.settings.value;) {
+      done = this.settings.value;
+      this.outcome.value = await this.outcomeOf(done).catch((error: unknown) => ({
+        run: this.outcome.value.run,
+        problem: `These settings cannot run: ${messageOf(error)}. The timeline shows the last run that could.`,
+      }));
+    }
+    const fragment = toFragment(this.settings.value);
+    if (fragment !== location.hash.slice(1))
+      history.replaceState(null, '', `${location.href.split('#')[0]}#${fragment}`);
+    this.busy.value = false;
+  }
+
+  private async outcomeOf(settings: Settings): Promise<Outcome> {
+    if (!this.isSimulated) return { run: this.recorded };
+    const { scenario, seed } = this;
+    const overlay = overlaysOf(this.recorded.header.scenario).find(({ name }) => name === settings.compare);
+    const run = changesRun(settings) ? await this.simulate(scenario, seed) : this.recorded;
+    return { run, beside: overlay && { overlay, run: await this.simulate(applyOverlay(scenario, overlay), seed) } };
+  }
+
+  private async simulate(scenario: Scenario, seed: number): Promise<Run> {
+    const unsupported = unsupportedBy(scenario);
+    if (unsupported !== undefined) throw new Error(unsupported);
+    const { header, records } = await this.simulator.ask('run', { scenario, seed });
+    return new Run(header, records);
+  }
+}

@@ -1,0 +1,106 @@
+import { headline } from '@podrace/report';
+import type { Run } from '@podrace/timeline';
+import { computed } from '@preact/signals';
+import type { JSX } from 'preact';
+import { useEffect, useMemo, useState } from 'preact/hooks';
+import { SweepPlot } from '../sweep/sweep-plot';
+import { Sweeps } from '../sweep/sweeps';
+import { Timeline } from '../timeline/timeline';
+import { ViewState } from '../timeline/view-state';
+import { VerdictBadge } from '../verdict-badge';
+import { Caption } from './comparison';
+import { Controls } from './controls';
+import { Exports } from './exports';
+import { Provenance } from './provenance';
+import { Session } from './session';
+import type { Outcome } from './session';
+import { fromFragment } from './settings';
+
+function open(recorded: Run): { session: Session; state: ViewState; sweeps: Sweeps; ignored: string[] } {
+  const { settings, ignored } = fromFragment(location.hash, recorded.header.scenario);
+  const session = new Session(recorded, settings);
+  const runs = computed(() => {
+    const { run, beside } = session.outcome.value;
+    return beside === undefined ? [run] : [run, beside.run];
+  });
+  return { session, state: new ViewState(runs), sweeps: new Sweeps(session), ignored };
+}
+
+function captionsOf(state: ViewState, { run, beside }: Outcome): JSX.Element[] {
+  if (beside === undefined) return [];
+  const { name, description, merged } = beside.overlay;
+  const fate = merged === undefined ? '' : merged === 'never' ? ' (never merged)' : ` (in ${merged})`;
+  return [
+    <Caption key={0} state={state} index={0} name="This run" run={run} />,
+    <Caption key={1} state={state} index={1} name={name + fate} note={description} run={beside.run} />,
+  ];
+}
+
+function warningsOf({ result, records }: Run, headlineText: string): string[] {
+  const labOnly = result.faults.filter(({ realistic }) => !realistic);
+  // A trace that is cut short has a note of its own, which says how far it goes.
+  const doubts = records.at(-1)?.kind === 'end' ? result.doubts : [];
+  return [
+    ...doubts.filter((doubt) => doubt.toLowerCase() !== headlineText.toLowerCase()),
+    ...labOnly.map(({ id, on }) => `Fault ${id} (on ${on}) is lab-only: a real node cannot do this.`),
+  ];
+}
+
+/** A recorded run, and what the reader makes of it. `notes` are remarks on the recording. */
+export function TracePage({ recorded, notes }: { recorded: Run; notes: readonly string[] }): JSX.Element {
+  const { session, state, sweeps, ...opened } = useMemo(() => open(recorded), [recorded]);
+  const [ignored, setIgnored] = useState(opened.ignored);
+  useEffect(() => {
+    const follow = (): void => {
+      const link = fromFragment(location.hash, recorded.header.scenario);
+      setIgnored(link.ignored);
+      session.replace(link.settings);
+    };
+    addEventListener('hashchange', follow);
+    return () => removeEventListener('hashchange', follow);
+  }, [session]);
+
+  const outcome = session.outcome.value;
+  const { run, problem } = outcome;
+  const { header, result } = run;
+  const { name, description } = header.scenario;
+  const { headline: what = '', reasons = [] } = state.diagrams.value[0]?.explanation ?? {};
+  const changed = run !== recorded;
+  useEffect(() => void (document.title = `${name}: ${result.verdict} · podrace`), [name, result.verdict]);
+  const warnings = [
+    ...(problem === undefined ? [] : [problem]),
+    ...(ignored.length === 0 ? [] : [`This link has settings that do not apply here: ${ignored.join(', ')}.`]),
+    ...(changed ? [] : notes),
+    ...warningsOf(run, what),
+  ];
+  return (
+    <main>
+      <header class="masthead">
+        <b class="brand">podrace</b>
+        <h1>{name}</h1>
+        <span class="muted">
+          {headline({ ...header, scenario: { ...header.scenario, name: '' } }, result).slice(2)}
+        </span>
+        <Exports run={run} state={state} changed={changed} />
+      </header>
+      <section class={`card verdict ${result.verdict}`} aria-label="Verdict" aria-live="polite">
+        <h2>
+          <VerdictBadge result={result} /> {what}
+        </h2>
+        {reasons.map((reason) => (
+          <p key={reason}>{reason}</p>
+        ))}
+        {description !== undefined && reasons.length < 2 && <p class="muted">The scenario: {description}</p>}
+      </section>
+      <Controls session={session} sweeps={sweeps} />
+      {warnings.map((warning) => (
+        <p key={warning} class="warning" role="status">
+          {warning}
+        </p>
+      ))}
+      <Timeline state={state} captions={captionsOf(state, outcome)} />
+      <SweepPlot session={session} sweeps={sweeps} />
+      <Provenance run={run} changed={changed} />
+    </main>
+  );
+}

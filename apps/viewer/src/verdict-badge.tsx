@@ -1,0 +1,15 @@
+import { violatedInvariants } from '@podrace/invariants';
+import type { RunResult } from '@podrace/invariants';
+import { VERDICT_WORDS } from '@podrace/timeline';
+import type { JSX } from 'preact';
+
+const SIGNS = { violated: '✕', held: '✓', inconclusive: '?' };
+
+export function VerdictBadge({ result }: { result: RunResult }): JSX.Element {
+  const { verdict } = result;
+  return (
+    <span class={`verdict-badge ${verdict}`}>
+      <b>{`${SIGNS[verdict]} ${VERDICT_WORDS[verdict]}`}</b> {violatedInvariants(result).join(', ')}
+    </span>
+  );
+}
