@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, renameSync } from 'node:fs';
 import { readTraceFile } from '@podrace/engine';
-import { answer, call, dial, EMPTY, startUpstream, until } from '../libs/cri/src/proxy/testing/rig';
+import { answer, call, dial, EMPTY, startUpstream } from '../libs/cri/src/proxy/testing/rig';
 import { podrace, scratch, startPodrace } from './support/cli';
+import { until } from './support/until';
 
 const { path, write } = scratch();
 const sockets = ['--listen', path('proxy.sock'), '--upstream', `unix://${path('runtime.sock')}`];

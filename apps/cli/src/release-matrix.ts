@@ -1,4 +1,5 @@
 import { engineChoice, engineRefusal, inJobs, run } from '@podrace/engine';
+import type { EngineOptions } from '@podrace/engine';
 import { violatedInvariants } from '@podrace/invariants';
 import type { RunResult, Verdict } from '@podrace/invariants';
 import { DEFAULT_RELEASE, findRelease, RELEASES } from '@podrace/kubelet';
@@ -15,6 +16,7 @@ import { colours, interruption, print, printJson, progress } from './terminal';
 
 interface Cell {
   scenario: Scenario;
+  options: EngineOptions;
   /** Why it is not applicable. */
   refusal?: string;
   /** Why it could not begin. */
@@ -51,7 +53,7 @@ function report({ scenario, refusal, failure, results }: Cell): CellReport {
   const doubt = failure ?? results.find(({ verdict }) => verdict === 'inconclusive')?.doubts[0];
   const verdict = violatedRuns > 0 ? 'violated' : doubt !== undefined || results.length === 0 ? 'inconclusive' : 'held';
   return {
-    release: scenario.kubelet.release,
+    release: results[0]?.release ?? scenario.kubelet.release,
     verdict: refusal === undefined ? verdict : 'not-applicable',
     violated: [...new Set(results.flatMap(violatedInvariants))],
     runs: results.length,
@@ -74,14 +76,14 @@ function paintCell(cell: string, row: number, column: number): string {
 async function fill(cells: readonly Cell[], flags: MatrixFlags): Promise<void> {
   const options = engineOptionsOf(flags);
   const signal = interruption();
-  for (const cell of cells) cell.refusal = await engineRefusal(cell.scenario, options);
+  for (const cell of cells) cell.refusal = await engineRefusal(cell.scenario, cell.options);
   const runs = cells.flatMap((cell) =>
     cell.refusal === undefined ? seedsOf(flags).map((seed) => ({ cell, seed })) : [],
   );
   const one = async ({ cell, seed }: (typeof runs)[number], index: number): Promise<void> => {
     const onProgress = (text: string): void => progress(`run ${index + 1} of ${runs.length}: ${text}`);
     try {
-      cell.results.push((await run(cell.scenario, { ...options, seed, signal, hash: false, onProgress })).result);
+      cell.results.push((await run(cell.scenario, { ...cell.options, seed, signal, hash: false, onProgress })).result);
     } catch (error) {
       // One release that is not installed should not cost the others their column.
       if (!(error instanceof NoVerdictError)) throw error;
@@ -94,21 +96,28 @@ async function fill(cells: readonly Cell[], flags: MatrixFlags): Promise<void> {
 export async function releaseMatrix(given: readonly string[], flags: MatrixFlags): Promise<void> {
   const { pleg, set, format = 'table' } = flags;
   const engine = engineChoice(engineOptionsOf(flags));
-  const releases = releasesOf(flags.release).map(({ name, approximate }) => ({
-    name,
-    approximate: approximate && engine !== 'kubelet',
-  }));
+  const byBuild = flags.kubelet !== undefined;
+  if (byBuild && flags.release !== undefined)
+    throw new InputError('With --kubelet, the columns are those builds: drop --release.');
+  const releases =
+    flags.kubelet?.map((name) => ({ name, approximate: false })) ??
+    releasesOf(flags.release).map(({ name, approximate }) => ({
+      name,
+      approximate: approximate && engine !== 'kubelet',
+    }));
   const grid = (await loadTargets(given)).map(({ scenario: original }) => {
     const scenario = customise(original, { release: DEFAULT_RELEASE, pleg, set });
     return releases.map(({ name }): Cell => ({
-      scenario: { ...scenario, kubelet: mergeKubelet(scenario.kubelet, { release: name }) },
+      scenario: { ...scenario, kubelet: mergeKubelet(scenario.kubelet, { release: byBuild ? DEFAULT_RELEASE : name }) },
+      options: engineOptionsOf(byBuild ? { ...flags, kubelet: [name] } : flags),
       results: [],
     }));
   });
   await fill(grid.flat(), flags);
   const rows = grid.map((cells) => ({ scenario: cells[0]?.scenario.name ?? '', cells: cells.map(report) }));
   const reports = rows.flatMap(({ cells }) => cells);
-  process.exitCode = exitCodeOf(reports.flatMap(({ verdict }) => (verdict === 'not-applicable' ? [] : verdict)));
+  const deciding = byBuild ? rows.flatMap(({ cells }) => cells.slice(-1)) : reports;
+  process.exitCode = exitCodeOf(deciding.flatMap(({ verdict }) => (verdict === 'not-applicable' ? [] : verdict)));
   if (format === 'json') return printJson({ version: 1, engine, seed: flags.seed, releases, rows });
 
   const table = [

@@ -1,11 +1,11 @@
-import { engineChoice, inJobs, run } from '@podrace/engine';
+import { engineChoice, inJobs, refuseUnlessRunnable, run } from '@podrace/engine';
 import type { RunResult, Verdict } from '@podrace/invariants';
-import { junitXml, shortVerdict } from '@podrace/report';
+import { junitXml, printable, shortVerdict } from '@podrace/report';
 import type { JunitCase } from '@podrace/report';
 import type { Scenario } from '@podrace/scenario';
 import type { RunFlags } from './commands/run';
 import { exitCodeOf } from './exit';
-import { engineOptionsOf, replayCommand, seedsOf } from './options';
+import { buildsOf, engineOptionsOf, replayCommand, seedsOf } from './options';
 import { outputFile, withSuffix } from './output-file';
 import { loadTarget } from './targets';
 import { colours, interruption, print, printJson, progress, warn } from './terminal';
@@ -65,7 +65,7 @@ function repeatSummary(results: readonly RunResult[]): string[] {
   });
 }
 
-function jsonOf(results: readonly RunResult[], { repeat }: RunFlags): unknown {
+function jsonOf(results: readonly RunResult[], { repeat }: RunFlags): object | undefined {
   if (repeat === undefined) return results[0];
   const count = (verdict: Verdict): number => results.filter((result) => result.verdict === verdict).length;
   return {
@@ -84,21 +84,53 @@ function junitCase({ result, seconds }: Finished): JunitCase {
   return { suite: scenario, name: `seed ${seed}`, seconds, outcome, message: shortVerdict(result), detail };
 }
 
+function tell(finished: readonly Finished[], flags: RunFlags): string {
+  const stories = finished.filter(({ story }) => story !== undefined);
+  const story = (stories.find(({ result }) => result.verdict === 'violated') ?? stories[0])?.story ?? '';
+  return [story, ...(flags.repeat === undefined ? [] : ['', ...repeatSummary(resultsOf(finished))])].join('\n');
+}
+
+function resultsOf(finished: readonly Finished[]): RunResult[] {
+  return finished.map(({ result }) => result);
+}
+
+/** A trace for each build, when there are several. */
+function flagsByBuild(flags: RunFlags): RunFlags[] {
+  const builds = buildsOf(flags);
+  if (builds.length === 1) return builds;
+  return builds.map((build, i) => ({ ...build, trace: build.trace && withSuffix(build.trace, `build${i + 1}`) }));
+}
+
 export async function runTarget(target: string, flags: RunFlags): Promise<void> {
   const scenario = await loadTarget(target, flags);
+  const builds = flagsByBuild(flags);
+  // A mistake in the last build should not wait for the runs of the first.
+  for (const build of builds.slice(1)) await refuseUnlessRunnable(scenario, engineOptionsOf(build));
   const writeJunit = flags.junit === undefined ? undefined : outputFile('--junit', flags.junit);
-  const finished = await runSeeds(target, scenario, flags, interruption());
-  const results = finished.map(({ result }) => result);
-  writeJunit?.(junitXml(finished.map(junitCase)));
+  const signal = interruption();
+  const one = async (build: RunFlags): Promise<{ kubelet: string; finished: Finished[] }> => {
+    const finished = await runSeeds(target, scenario, build, signal);
+    if (flags.json !== true) print(`${tell(finished, flags)}${builds.length > 1 ? '\n' : ''}`);
+    return { kubelet: build.kubelet?.[0] ?? '', finished };
+  };
+  const outcomes = await inJobs(builds, 1, one, signal);
+  const results = resultsOf(outcomes.at(-1)?.finished ?? []);
+  const several = builds.length > 1;
+  const cases = outcomes.flatMap(({ kubelet, finished }) =>
+    finished.map(junitCase).map((each) => (several ? { ...each, name: `${kubelet}, ${each.name}` } : each)),
+  );
+  writeJunit?.(junitXml(cases));
 
   if (flags.json === true) {
-    printJson(jsonOf(results, flags));
+    const byBuild = outcomes.map(({ kubelet, finished }) => ({ kubelet, ...jsonOf(resultsOf(finished), flags) }));
+    printJson({ ...jsonOf(results, flags), builds: several ? byBuild : undefined });
     for (const doubt of new Set(results.flatMap(({ doubts }) => doubts))) warn(doubt);
-  } else {
-    const stories = finished.filter(({ story }) => story !== undefined);
-    print((stories.find(({ result }) => result.verdict === 'violated') ?? stories[0])?.story ?? '');
-    if (flags.repeat !== undefined) print(['', ...repeatSummary(results)].join('\n'));
+  } else if (several) {
+    for (const { kubelet, finished } of outcomes) {
+      print(`${printable(kubelet)} (${finished[0]?.result.release}): ${repeatSummary(resultsOf(finished)).join('; ')}`);
+    }
   }
-  const cutShort: Verdict[] = results.length < (flags.repeat ?? 1) ? ['inconclusive'] : [];
-  process.exitCode = exitCodeOf([...results.map(({ verdict }) => verdict), ...cutShort]);
+  const isCutShort = results.length < (flags.repeat ?? 1) || outcomes.length < builds.length;
+  const verdicts = outcomes.length < builds.length ? [] : results.map(({ verdict }) => verdict);
+  process.exitCode = exitCodeOf(isCutShort ? [...verdicts, 'inconclusive'] : verdicts);
 }

@@ -27,6 +27,8 @@ class Trial {
     readonly subject: Case,
     readonly refusal: string | undefined,
     readonly runs: number,
+    /** Its `--kubelet`, when builds are being compared. */
+    readonly build?: string,
   ) {}
 
   get isDone(): boolean {
@@ -69,7 +71,7 @@ function describe(trial: Trial, real: boolean): string {
   const { name, kubelet } = subject.scenario;
   const merged = subject.overlay?.merged;
   const fate = merged === undefined ? '' : merged === 'never' ? ' (never merged)' : ` (merged: ${merged})`;
-  const release = real ? kubelet.release : releaseLabel(kubelet.release);
+  const release = trial.build ?? (real ? (results[0]?.release ?? kubelet.release) : releaseLabel(kubelet.release));
   const title = subject.role === 'scenario' ? `${name}, on ${release}` : `  ${subject.title}${fate}`;
   const verdicts = [...new Set(results.map(shortVerdict))].join('; ');
   const said =
@@ -84,12 +86,12 @@ function describe(trial: Trial, real: boolean): string {
   ].join('\n');
 }
 
-function junitCase({ subject, outcome, seconds, reasons, story }: Trial): JunitCase {
+function junitCase({ subject, build, outcome, seconds, reasons, story }: Trial): JunitCase {
   const outcomes = { passed: 'passed', failed: 'failure', inconclusive: 'error', skipped: 'skipped' } as const;
   const suite = subject.scenario.name;
   return {
     suite,
-    name: subject.title,
+    name: build === undefined ? subject.title : `${build}, ${subject.title}`,
     seconds,
     outcome: outcomes[outcome],
     message: reasons.join('; '),
@@ -97,20 +99,35 @@ function junitCase({ subject, outcome, seconds, reasons, story }: Trial): JunitC
   };
 }
 
-function jsonCase({ subject, outcome, reasons, met, results }: Trial): unknown {
+function jsonCase({ subject, build, outcome, reasons, met, results }: Trial): unknown {
   const { role, title, overlay, scenario } = subject;
-  return { scenario: scenario.name, case: title, role, merged: overlay?.merged, outcome, reasons, met, results };
+  return {
+    scenario: scenario.name,
+    case: title,
+    kubelet: build,
+    role,
+    merged: overlay?.merged,
+    outcome,
+    reasons,
+    met,
+    results,
+  };
 }
 
 export async function testTargets(given: readonly string[], flags: TestFlags): Promise<void> {
-  const options = engineOptionsOf(flags);
-  const engine = engineChoice(options);
+  const engine = engineChoice(engineOptionsOf(flags));
   const seeds = seedsOf(flags);
   const trials: Trial[] = [];
+  const builds = flags.kubelet !== undefined && flags.kubelet.length > 1 ? flags.kubelet : [undefined];
+  const flagsOf = (build: string | undefined): TestFlags =>
+    build === undefined ? flags : { ...flags, kubelet: [build] };
   for (const { target, scenario: whole } of await loadTargets(given)) {
-    for (const subject of casesOf(whole)) {
-      const scenario = customise(subject.scenario, customisationOf(flags));
-      trials.push(new Trial(target, { ...subject, scenario }, await engineRefusal(scenario, options), seeds.length));
+    for (const build of builds) {
+      for (const subject of casesOf(whole)) {
+        const scenario = customise(subject.scenario, customisationOf(flags));
+        const refusal = await engineRefusal(scenario, engineOptionsOf(flagsOf(build)));
+        trials.push(new Trial(target, { ...subject, scenario }, refusal, seeds.length, build));
+      }
     }
   }
   const writeJunit = flags.junit === undefined ? undefined : outputFile('--junit', flags.junit);
@@ -127,10 +144,19 @@ export async function testTargets(given: readonly string[], flags: TestFlags): P
     const { scenario, role, title, overlay } = trial.subject;
     const fix = role === 'fix' && overlay !== undefined ? [overlay.name, ...(flags.fix ?? [])] : flags.fix;
     const replay =
-      role === 'scenario' || role === 'fix' ? replayCommand(trial.target, { ...flags, fix }, seed) : undefined;
+      role === 'scenario' || role === 'fix'
+        ? replayCommand(trial.target, { ...flagsOf(trial.build), fix }, seed)
+        : undefined;
     const onProgress = (text: string): void => progress(`${scenario.name}, ${title}: ${text}`);
     const startMs = performance.now();
-    const finished = await run(scenario, { ...options, seed, signal, replay, hash: flags.json === true, onProgress });
+    const finished = await run(scenario, {
+      ...engineOptionsOf(flagsOf(trial.build)),
+      seed,
+      signal,
+      replay,
+      hash: flags.json === true,
+      onProgress,
+    });
     trial.seconds += (performance.now() - startMs) / 1000;
     trial.add(finished.result, () => finished.story());
     printWhile(({ isDone }) => isDone);
@@ -138,7 +164,8 @@ export async function testTargets(given: readonly string[], flags: TestFlags): P
   await inJobs(runs, engine === 'sim' ? 1 : (flags.jobs ?? 1), one, signal);
   printWhile(() => true);
 
-  const count = (outcome: Outcome): number => trials.filter((trial) => trial.outcome === outcome).length;
+  const deciding = trials.filter(({ build }) => build === builds.at(-1));
+  const count = (outcome: Outcome): number => deciding.filter((trial) => trial.outcome === outcome).length;
   const [passed, failed, inconclusive, skipped] = [
     count('passed'),
     count('failed'),
@@ -149,7 +176,7 @@ export async function testTargets(given: readonly string[], flags: TestFlags): P
   if (flags.json === true) printJson({ passed, failed, inconclusive, skipped, cases: trials.map(jsonCase) });
   else {
     const others = `${skipped > 0 ? `, ${skipped} skipped` : ''}${inconclusive > 0 ? `, ${inconclusive} with no verdict` : ''}`;
-    print(`\n${passed} passed, ${failed} failed${others}`);
+    print(`\n${passed} passed, ${failed} failed${others}${builds.length > 1 ? `, on ${builds.at(-1)}` : ''}`);
   }
   if (failed > 0) process.exitCode = EXIT.violated;
   else process.exitCode = inconclusive > 0 || passed === 0 ? EXIT.inconclusive : EXIT.held;

@@ -64,11 +64,15 @@ export async function engineRefusal(scenario: Scenario, options: EngineOptions):
   return unsupportedBy(scenario) ?? (await loadEngine(options)).refusal(scenario, options);
 }
 
+export async function refuseUnlessRunnable(scenario: Scenario, options: EngineOptions): Promise<void> {
+  const refusal = await engineRefusal(scenario, options);
+  if (refusal !== undefined) throw new InputError(`${scenario.name} cannot run: ${refusal}.`);
+}
+
 /** Runs a scenario once, on any engine, and judges it. Throws `InputError` or `NoVerdictError` if it cannot begin. */
 export async function run(given: Scenario, options: RunOptions = {}): Promise<Run> {
   const { seed = 1, replay, sink, signal, onProgress } = options;
-  const refusal = await engineRefusal(given, options);
-  if (refusal !== undefined) throw new InputError(`${given.name} cannot run: ${refusal}.`);
+  await refuseUnlessRunnable(given, options);
   const engine = await loadEngine(options);
   const release = await engine.release?.(options);
   const scenario = release === undefined ? given : { ...given, kubelet: { ...given.kubelet, release } };

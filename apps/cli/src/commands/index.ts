@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { compareCommand } from './compare';
 import { importCommand } from './import';
 import { initCommand } from './init';
 import { labCommands } from './lab';
@@ -16,6 +17,7 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   runCommand,
   testCommand,
   matrixCommand, // One to a line, so that additions merge.
+  compareCommand,
   labCommands,
   viewCommand,
   proxyCommand,

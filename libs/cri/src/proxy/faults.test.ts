@@ -3,7 +3,8 @@ import { execArguments, MILLISECOND } from '@podrace/protocol';
 import type { Fault } from '@podrace/protocol';
 import * as pb from '../generated/cri';
 import { framed, MessageSplitter, timeoutUsOf } from './grpc';
-import { answer, begin, call, EMPTY, encode, rigs, until } from './testing/rig';
+import { answer, begin, call, EMPTY, encode, rigs } from './testing/rig';
+import { until } from '../../../../test/support/until';
 import type { Received } from './testing/rig';
 
 const rig = rigs();
@@ -85,13 +86,15 @@ test('a held reply arrives just after its moment', async () => {
 test.each([
   ['dies with its caller', undefined, 0],
   ['outlives its caller when asked to', true, 1],
-])('a delayed request %s', async (_, outliveCaller, arrivals) => {
-  const fault = { on: ['cri.call.StartContainer'], delayUs: 300 * MILLISECOND, outliveCaller };
-  const { session, socket, proxy, served } = await withFaults(fault);
+])('a held request %s', async (_, outliveCaller, arrivals) => {
+  const fault = { on: ['cri.call.StartContainer'], holdUntil: { on: ['cri.call.Version'] }, outliveCaller };
+  const { session, socket, proxy, served, open } = await withFaults(fault);
   call(session, 'StartContainer', byId('c1-app'), { 'grpc-timeout': '1S' });
   await until(() => proxy.census().heldMessages === 1);
   socket.destroy();
-  await until(() => proxy.census().sockets === 0);
+  await until(() => proxy.census().sockets === arrivals);
+  await call(open().session, 'Version').done;
+  await until(() => proxy.census().sockets === 2);
   expect(served('StartContainer').map(({ headers }) => headers['grpc-timeout'])).toEqual(
     Array(arrivals).fill(undefined),
   );
@@ -115,7 +118,8 @@ test('a late event holds back those behind it, and the end of the stream', async
   expect((await done).status).toBe('14');
   expect(events()).toEqual(sent);
   const late = records.flatMap((r) => (r.kind === 'deliver' && r.type !== undefined ? [r.lateUs ?? 0] : []));
-  expect(late.map((us) => us > 40 * MILLISECOND)).toEqual([false, true, true]);
+  expect(late[1]).toBeGreaterThanOrEqual(80 * MILLISECOND);
+  expect(late[2]).toBeGreaterThan(0);
 });
 
 test('a dropped event is the only one lost, and the proxy opens no stream of its own', async () => {

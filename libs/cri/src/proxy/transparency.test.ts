@@ -8,7 +8,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { formatTimeout, framed, MessageSplitter, timeoutUsOf } from './grpc';
 import { listenPrivately, socketPathOf } from './listen';
-import { answer, begin, call, EMPTY, rigs, until } from './testing/rig';
+import { answer, begin, call, EMPTY, rigs } from './testing/rig';
+import { until } from '../../../../test/support/until';
 import type { Received } from './testing/rig';
 
 const rig = rigs();

@@ -1,5 +1,6 @@
+import { spawnSync } from 'node:child_process';
 import { resolve } from 'node:path';
-import { requireTool, versionOf } from '@podrace/host';
+import { requireTool } from '@podrace/host';
 import { InputError } from '@podrace/protocol';
 import { kindOfPath } from '../files';
 
@@ -18,8 +19,9 @@ export function ownBuild(written: string): KubeletBinary {
   if (known !== undefined) return known;
   const kind = kindOfPath(path);
   if (kind !== 'file') throw new InputError(`--kubelet: ${written} ${kind ? 'is a folder' : 'does not exist'}.`);
-  const version = versionOf('kubelet@', path);
-  if (version === undefined || !/^[01]\./.test(version)) {
+  const { stdout } = spawnSync(path, ['--version'], { encoding: 'utf8', timeout: 30_000, input: '' });
+  const version = /^Kubernetes v(\d+\.\d+\.\d+)/.exec(stdout ?? '')?.[1];
+  if (version === undefined) {
     throw new InputError(
       `--kubelet: ${written} is not a kubelet that runs here: --version printed no Kubernetes release.`,
     );

@@ -12,9 +12,9 @@ export interface KubeletPaths {
   socket: string;
 }
 
-/** The 31 of `1.31.4`. */
+/** The 31 of `1.31.4`. A plain `go build` calls itself 0.0.0, and is taken to be newer than any release. */
 export function minorOf(version: string): number {
-  return Number(/^v?\d+\.(\d+)/.exec(version)?.[1] ?? Infinity);
+  return Number(/^1\.(\d+)/.exec(version)?.[1] ?? Infinity);
 }
 
 /** A standalone kubelet that manages no cgroup, firewall rule or image, and evicts nothing. */

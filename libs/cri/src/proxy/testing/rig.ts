@@ -36,13 +36,6 @@ export function begin(stream: ServerHttp2Stream, headers: OutgoingHttpHeaders = 
   stream.respond({ ...GRPC_HEAD, ...headers }, options);
 }
 
-export async function until(condition: () => boolean) {
-  for (let waitedMs = 0; !condition(); waitedMs += 2) {
-    if (waitedMs > 8000) throw new Error(`Never true: ${condition}`);
-    await new Promise((resolve) => setTimeout(resolve, 2));
-  }
-}
-
 /** A runtime that speaks bare HTTP/2, so that a test sees and sets every byte. */
 export async function startUpstream(path: string, serve: (call: Received) => void) {
   const received: Received[] = [];

@@ -1,0 +1,51 @@
+import { refuseUnlessRunnable, run } from '@podrace/engine';
+import type { RunOptions } from '@podrace/engine';
+import { findRelease } from '@podrace/kubelet';
+import { CallOrder, compareRuns, comparisonText } from '@podrace/report';
+import type { Side } from '@podrace/report';
+import { mergeKubelet } from '@podrace/scenario';
+import type { Scenario } from '@podrace/scenario';
+import type { CompareFlags } from './commands/compare';
+import { EXIT } from './exit';
+import { outputFile, withSuffix } from './output-file';
+import { loadTarget } from './targets';
+import { colours, interruption, print, printJson, progress } from './terminal';
+
+async function side(scenario: Scenario, options: RunOptions): Promise<Side> {
+  const calls = new CallOrder();
+  return { result: (await run(scenario, { ...options, sink: calls.observe })).result, calls };
+}
+
+/** A build's own profile, or else its minor's. With neither, the scenario's stands. */
+function profileOf(version: string): string | undefined {
+  return (findRelease(version) ?? findRelease(version.replace(/\.\d+$/, '')))?.name;
+}
+
+export async function compareTarget(target: string, flags: CompareFlags): Promise<void> {
+  const { kubelet, kubeletLogs, seed } = flags;
+  const scenario = await loadTarget(target, flags);
+  // One's own build may have the change that a switch stands for. A release does not, and is refused.
+  const unswitched = kubelet === undefined ? scenario : { ...scenario, kubelet: { ...scenario.kubelet, switches: {} } };
+  const realOptions: RunOptions = { engine: 'kubelet', kubelet, kubeletLogs, seed };
+  await refuseUnlessRunnable(unswitched, realOptions);
+  const [simTrace, realTrace] = ['sim', 'real'].map((suffix) => flags.trace && withSuffix(flags.trace, suffix));
+  if (simTrace !== undefined) outputFile('--trace', simTrace);
+
+  const real = await side(unswitched, {
+    ...realOptions,
+    trace: realTrace,
+    signal: interruption(),
+    onProgress: progress,
+  });
+  const release = flags.release === undefined ? profileOf(real.result.release) : undefined;
+  const sim = await side(
+    { ...scenario, kubelet: mergeKubelet(scenario.kubelet, { release }) },
+    { seed, trace: simTrace },
+  );
+
+  const comparison = compareRuns(sim, real);
+  if (flags.json === true) printJson(comparison);
+  else print(comparisonText(comparison, colours));
+  const isJudged = [sim, real].every(({ result }) => result.verdict !== 'inconclusive');
+  process.exitCode = !isJudged ? EXIT.inconclusive : comparison.agree.verdict ? EXIT.held : EXIT.violated;
+}
