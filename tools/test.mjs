@@ -7,7 +7,7 @@ import { bootstrap, run } from './bootstrap.mjs';
 /** What the `*.real.test.ts` suites use. A tool that cannot be had only skips its tests. */
 const TOOLS = ['nats-server'];
 const TOOLS_FOR_ROOT = ['containerd', 'runc', 'cni', 'busybox', 'docker', 'dockerd', 'docker-compose'];
-const KUBELETS = ['1.31.4', '1.34.3'].map((version) => `kubelet@${version}`);
+const KUBELETS = ['1.22.4', '1.31.4', '1.34.3'].map((version) => `kubelet@${version}`);
 
 /** Real parts run in real time, so they get the machine to themselves. */
 const PASSES = [
