@@ -31,16 +31,25 @@ function option<T>(flag: string, schema: z.ZodMiniType<T>, value: string | undef
   return value === undefined ? undefined : validate(schema, Place.of(value, flag));
 }
 
-function pair(flag: string, form: string, text: string): [string, string] {
+export function optionPair(flag: string, form: string, text: string): [string, string] {
   const equals = text.indexOf('=');
   if (equals < 0) throw new InputError(`${flag}: ${expected(form, text)}`);
   return [text.slice(0, equals).trim(), text.slice(equals + 1).trim()];
 }
 
+/** An option's duration, in microseconds. */
+export function durationOption(flag: string, text: string): number {
+  return validate(duration, Place.of(text, flag));
+}
+
+export function checkSubjectOption(flag: string, patterns: readonly string[]): void {
+  for (const { message } of subjectProblems({ on: [...patterns] })) throw new InputError(`${flag}: ${message}`);
+}
+
 function delayFault(text: string): Fault {
-  const [subject, time] = pair('--delay', 'SUBJECT=DURATION, such as cri.event=300ms', text);
-  for (const { message } of subjectProblems({ on: [subject] })) throw new InputError(`--delay: ${message}`);
-  return { on: [subject], delayUs: option('--delay', duration, time) };
+  const [subject, time] = optionPair('--delay', 'SUBJECT=DURATION, such as cri.event=300ms', text);
+  checkSubjectOption('--delay', [subject]);
+  return { on: [subject], delayUs: durationOption('--delay', time) };
 }
 
 function withFix(scenario: Scenario, name: string): Scenario {
@@ -55,7 +64,7 @@ function withFix(scenario: Scenario, name: string): Scenario {
 export function customise(original: Scenario, options: Customisation): Scenario {
   const { fix = [], set = [], delay = [] } = options;
   const fixed = fix.reduce(withFix, original);
-  const switches = Object.fromEntries(set.map((text) => pair('--set', 'SWITCH=VALUE', text)));
+  const switches = Object.fromEntries(set.map((text) => optionPair('--set', 'SWITCH=VALUE', text)));
   const scenario = defined({
     ...fixed,
     kubelet: mergeKubelet(fixed.kubelet, {

@@ -65,7 +65,7 @@ export function actionDocument(action: Action): Mapping {
   }
 }
 
-function stepDocument(step: Step): Mapping {
+export function stepDocument(step: Step): Mapping {
   return { ['atUs' in step.when ? 'at' : 'after']: momentDocument(step.when), ...actionDocument(step) };
 }
 
@@ -90,7 +90,7 @@ function overlayDocument(overlay: Overlay): Mapping {
 }
 
 /** A fix or a shrink may have taken a container's pod away, and a workload for no container would not load. */
-function usedWorkloads(scenario: Scenario): Workloads {
+export function usedWorkloads(scenario: Scenario): Workloads {
   const keys = new Set(everyPod(scenario).flatMap((pod) => containersOf(pod).flatMap((one) => workloadKeys(pod, one))));
   return Object.fromEntries(Object.entries(scenario.workloads).filter(([key]) => keys.has(key)));
 }

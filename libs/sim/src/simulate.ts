@@ -1,7 +1,7 @@
 import { endOfRun, kubeletLeadUs } from '@podrace/director';
 import { Judge } from '@podrace/invariants';
 import type { RunResult } from '@podrace/invariants';
-import { keyedRandom, messageOf } from '@podrace/protocol';
+import { every, keyedRandom, messageOf, SECOND } from '@podrace/protocol';
 import type { TraceSink } from '@podrace/protocol';
 import type { Scenario } from '@podrace/scenario';
 import { endRecord, TraceHash, traceHeader } from '@podrace/trace';
@@ -12,12 +12,15 @@ import { SimulatedNode } from './simulated-node';
 
 /** A day of 110 idle pods is about a million events. A run that passes this has no verdict. */
 export const MAX_SIMULATED_EVENTS = 20_000_000;
+const IS_OVER_PERIOD_US = 5 * SECOND;
 
 export interface SimulatorOptions {
   seed: number;
   scheduler: Scheduler;
   maxEvents?: number;
   signal?: { readonly aborted: boolean };
+  /** Ends the run in place of the scenario's duration. It is asked every few simulated seconds. */
+  isOver?: (nowUs: number, lastStepUs: number) => boolean;
 }
 
 export interface SimulatorOutcome {
@@ -32,7 +35,7 @@ export async function runSimulator(
   scenario: Scenario,
   emit: TraceSink,
   unsettled: (nowUs: number) => boolean,
-  { seed, scheduler, maxEvents = MAX_SIMULATED_EVENTS, signal }: SimulatorOptions,
+  { seed, scheduler, maxEvents = MAX_SIMULATED_EVENTS, signal, isOver }: SimulatorOptions,
 ): Promise<SimulatorOutcome> {
   const random = keyedRandom(seed);
   const loop = new EventLoop(-kubeletLeadUs(random));
@@ -42,7 +45,8 @@ export async function runSimulator(
     loop.stop();
   });
   const isUnsettled = (): boolean => unsettled(loop.nowUs());
-  endOfRun(scenario, loop, node.director, isUnsettled, () => loop.stop());
+  if (isOver === undefined) endOfRun(scenario, loop, node.director, isUnsettled, () => loop.stop());
+  else every(loop, IS_OVER_PERIOD_US, () => isOver(loop.nowUs(), node.director.lastStepUs) && loop.stop());
   void node.startKubelet();
 
   const end = await loop.run(scheduler, { maxEvents, signal });
