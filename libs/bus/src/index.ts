@@ -4,6 +4,7 @@ export * from './lab/collector';
 export * from './lab/fleet';
 export * from './lab/remote-kubelet';
 export * from './link';
+export * from './work-queue';
 export * from './processes/child';
 export * from './processes/nats-server';
 export * from './processes/supervisor';

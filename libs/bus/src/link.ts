@@ -18,7 +18,7 @@ const UNANSWERED_PINGS = 5;
 /** A message that the server would refuse. */
 export class TooLargeError extends Error {}
 
-function optionsFor({ url, token, node }: BusAddress): ConnectionOptions {
+export function optionsFor({ url, token, node }: BusAddress): ConnectionOptions {
   if (!/^[\w-]+$/.test(node)) {
     throw new InputError(`The node name "${node}" cannot be part of a subject. Use letters, digits, "-" and "_".`);
   }
