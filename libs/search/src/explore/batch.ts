@@ -1,0 +1,221 @@
+import { coversSubject } from '@podrace/faults';
+import { MILLISECOND, SECOND } from '@podrace/protocol';
+import type { TraceRecord } from '@podrace/protocol';
+import type { InvariantName, Scenario } from '@podrace/scenario';
+import { choicesAt } from './choices';
+import { emptyCoverage, situationOf, tally } from './coverage';
+import type { Coverage } from './coverage';
+import { Dice } from './dice';
+import { causeOf, explains } from './example';
+import type { Example } from './example';
+import { generateTarget } from './generate';
+import { costOf, subjectsOf } from './plan';
+import type { Injection, Plan, Scope } from './plan';
+import { fewestInjections } from './shrink';
+import { sitesOf } from './sites';
+import type { Site } from './sites';
+import { symptomOf } from './symptom';
+import { checking } from './trial';
+import type { Effort, Failure, Outcome, Trial, TrialRunner } from './trial';
+
+const MAX_DEPTH = 3;
+const MAX_PARENTS = 24;
+/** One example may need a lucky seed where another, on another subject, does not. */
+const MAX_EXAMPLES_PER_CAUSE = 3;
+const LONGEST_DELAY_US = 30 * SECOND;
+/** One run in this many builds on earlier runs, even while single faults are left. */
+export const COMBINATION_PERIOD = 4;
+
+/** A share of a search. What comes of it depends on nothing else, so any worker may run it, and more than once. */
+export interface Batch {
+  target: Scenario;
+  scope: Scope;
+  /** Names the batch's draws, with `searchSeed`. */
+  index: number;
+  searchSeed: number;
+  /** The seed of its runs. */
+  seed: number;
+  runs: number;
+  /** Its part of the single faults, in the order that `seed` gives them. */
+  singles: { from: number; count: number };
+  /** Search generated pods and steps in place of the target's. */
+  generate: boolean;
+}
+
+export interface BatchResult {
+  /** Trials. `effort` also counts the runs that checked a failure or listed a run's messages. */
+  runs: number;
+  effort: Effort;
+  examples: Example[];
+  coverage: Coverage;
+}
+
+/** A plan that more faults can be added to. */
+interface Parent {
+  plan: Plan;
+  sites?: Site[];
+}
+
+export interface Baseline {
+  outcome: Outcome;
+  sites: Site[];
+  /** Every single fault, the likeliest first. */
+  singles: Injection[];
+}
+
+function sitesInScope(records: readonly TraceRecord[], { on }: Scope): Site[] {
+  const verdicts = new Map<string, boolean>();
+  return sitesOf(records, (subject) => {
+    if (!verdicts.has(subject)) verdicts.set(subject, coversSubject(on, subject));
+    return verdicts.get(subject) === true;
+  });
+}
+
+/** The run with no faults, and all that could be done to it. */
+export async function baselineOf(runner: TrialRunner, target: Scenario, scope: Scope, seed: number): Promise<Baseline> {
+  const records: TraceRecord[] = [];
+  const outcome = await runner.run({ target, plan: [], seed }, (record) => records.push(record));
+  const sites = sitesInScope(records, scope);
+  const choices = sites.flatMap((site) => choicesAt(site, target, scope));
+  // The power sharpens the order: every fault is tried in the end, but the likely ones well before the rest.
+  const singles = new Dice(seed, 'singles').shuffle(choices, ({ weight }) => weight ** 1.5);
+  return { outcome, sites, singles: singles.map(({ injection }) => injection) };
+}
+
+class BatchSearch {
+  private readonly dice: Dice;
+  private readonly target: Scenario;
+  private readonly coverage = emptyCoverage();
+  private readonly situations = new Set<string>();
+  private readonly examples: Example[] = [];
+  private readonly parents: Parent[] = [];
+  private ignored: string[] = [];
+  private runs = 0;
+
+  constructor(
+    private readonly batch: Batch,
+    private readonly runner: TrialRunner,
+  ) {
+    this.dice = new Dice(batch.searchSeed, `batch ${batch.index}`);
+    this.target = batch.generate ? generateTarget(batch.target, this.dice) : batch.target;
+  }
+
+  async search(): Promise<BatchResult> {
+    const { batch, runner, target, coverage } = this;
+    if (!runner.stopped) {
+      const { outcome, sites, singles } = await baselineOf(runner, target, batch.scope, batch.seed);
+      await this.take(this.trialOf([]), outcome);
+      this.ignored = outcome.result.violations.map((violation) => symptomOf(target, violation));
+      if (singles.length > 0)
+        await this.tryFaults(sites, singles.slice(batch.singles.from).slice(0, batch.singles.count));
+      if (batch.generate) coverage.generated++;
+    }
+    coverage.situations = [...this.situations];
+    return { runs: this.runs, effort: runner.effort, examples: this.examples, coverage };
+  }
+
+  private async tryFaults(sites: Site[], singles: Injection[]): Promise<void> {
+    const { batch, runner, situations } = this;
+    const root: Parent = { plan: [], sites };
+    const usual = new Set(sites.map(({ messageClass }) => messageClass));
+    while (this.runs < batch.runs && !runner.stopped) {
+      const single = (this.runs + 1) % COMBINATION_PERIOD === 0 ? undefined : singles.shift();
+      const trial = this.trialOf(single === undefined ? await this.combination(root, usual) : [single]);
+      const known = situations.size;
+      const outcome = await runner.run(trial, (record) => {
+        const situation = situationOf(record);
+        if (situation !== undefined) situations.add(situation);
+      });
+      if (runner.stopped) return;
+      if (single !== undefined && batch.seed === batch.searchSeed && !batch.generate) this.coverage.singles++;
+      await this.take(trial, outcome);
+      const isFertile = outcome.failures.length === 0 && trial.plan.length < MAX_DEPTH;
+      if (isFertile && (situations.size > known || this.dice.chance(0.03))) this.adopt(trial.plan);
+    }
+  }
+
+  private trialOf(plan: Plan): Trial {
+    return { target: this.target, plan, seed: this.batch.seed, ignored: this.ignored };
+  }
+
+  private adopt(plan: Plan): void {
+    const place = this.parents.length < MAX_PARENTS ? this.parents.length : this.dice.integer(0, MAX_PARENTS - 1);
+    this.parents[place] = { plan };
+  }
+
+  /** A fault makes new messages, so each further one is chosen from the run that already has the earlier ones. */
+  private async combination(root: Parent, usual: ReadonlySet<string>): Promise<Plan> {
+    const { dice, parents } = this;
+    const parent = (dice.chance(0.75) ? dice.weighted(parents, () => 1) : undefined) ?? root;
+    if (parent.sites === undefined) {
+      const records: TraceRecord[] = [];
+      await this.runner.run(this.trialOf(parent.plan), (record) => records.push(record));
+      parent.sites = sitesInScope(records, this.batch.scope);
+    }
+    // Swarm testing: one kind of fault often hides another, so each run does without about half of them.
+    const { scope } = this.batch;
+    const swarm = { ...scope, kinds: scope.kinds.filter(() => dice.chance(0.5)) };
+    const wanted = parent === root ? dice.integer(1, MAX_DEPTH) : 1;
+    const added = Array.from({ length: wanted }, () => {
+      const site = dice.weighted(
+        parent.sites ?? [],
+        ({ weight, messageClass }) => weight * (usual.has(messageClass) ? 1 : 4),
+      );
+      return site && (this.injectionAt(site, swarm) ?? this.injectionAt(site, scope));
+    });
+    return [...parent.plan, ...added.filter((injection) => injection !== undefined)];
+  }
+
+  private injectionAt(site: Site, scope: Scope): Injection | undefined {
+    const { dice } = this;
+    const injection = dice.weighted(choicesAt(site, this.target, scope), ({ weight }) => weight)?.injection;
+    if (injection?.kind !== 'delay') return injection;
+    const { fault } = injection;
+    // Some delays are blind, to catch what the crossings miss, and some slow a whole subject for a while.
+    const delayUs = dice.chance(0.4) ? dice.logUniform(MILLISECOND, LONGEST_DELAY_US) : fault.delayUs;
+    const slowLane = dice.chance(0.2) ? { match: undefined, nth: dice.integer(1, 8), times: dice.integer(2, 12) } : {};
+    return { kind: 'delay', fault: { ...fault, delayUs, ...slowLane } };
+  }
+
+  private async take(trial: Trial, outcome: Outcome): Promise<void> {
+    const { byDepth, byKind, bySubject, exercised } = this.coverage;
+    const { invariants, failure } = outcome.result;
+    this.runs++;
+    while (byDepth.length <= trial.plan.length) byDepth.push(0);
+    tally(byDepth, trial.plan.length);
+    for (const { kind } of trial.plan) tally(byKind, kind);
+    for (const subject of subjectsOf(trial.plan)) tally(bySubject, subject);
+    for (const [name, state] of Object.entries(invariants)) {
+      tally(exercised, name as InvariantName, state === 'not-exercised' ? 0 : 1);
+    }
+    if (failure !== undefined && outcome.failures.length === 0) this.coverage.unfinished++;
+    for (const found of outcome.failures) await this.consider(trial, outcome, found);
+  }
+
+  private isWanted(example: Pick<Example, 'symptom' | 'plan'>): boolean {
+    const cause = causeOf(example);
+    const kin = this.examples.filter((known) => explains(causeOf(known), cause));
+    const { length } = example.plan;
+    if (kin.every(({ plan }) => plan.length > length)) return true;
+    const [subject] = subjectsOf(example.plan);
+    const rivals = kin.filter(({ plan }) => costOf(plan) <= costOf(example.plan));
+    const isNew = rivals.every(({ plan }) => subjectsOf(plan)[0] !== subject);
+    return length === 1 && isNew && rivals.length < MAX_EXAMPLES_PER_CAUSE;
+  }
+
+  private async consider(trial: Trial, outcome: Outcome, failure: Failure): Promise<void> {
+    const { runner } = this;
+    const { symptom, violation } = failure;
+    if (!this.isWanted({ symptom, plan: trial.plan })) return;
+    if (!(await runner.isFair(trial, outcome, failure))) return void this.coverage.excused++;
+    const narrowed = { ...trial, target: checking(trial.target, violation.invariant) };
+    const fails = async (plan: Plan): Promise<boolean> =>
+      plan.length > 0 && (await runner.reproduce({ ...narrowed, plan }, symptom)) !== undefined;
+    const plan = await fewestInjections(trial.plan, fails);
+    if (this.isWanted({ symptom, plan })) this.examples.push({ ...narrowed, plan, symptom, violation, run: this.runs });
+  }
+}
+
+export function searchBatch(batch: Batch, runner: TrialRunner): Promise<BatchResult> {
+  return new BatchSearch(batch, runner).search();
+}

@@ -1,0 +1,69 @@
+import { violatedInvariants } from '@podrace/invariants';
+import type { Violation } from '@podrace/invariants';
+import { MILLISECOND, SECOND } from '@podrace/protocol';
+import type { InvariantName, Scenario } from '@podrace/scenario';
+import { simulate } from '@podrace/sim';
+import type { Scheduler } from '@podrace/sim';
+import type { Cause } from './example';
+import { kindsOf, withPlan } from './plan';
+import type { Plan, Reach } from './plan';
+import type { Trial } from './trial';
+
+/** How long a finding's run goes on after its violation: the first that is enough for its control to have a verdict. */
+const MARGINS_US = [5, 20, 60, 180].map((seconds) => seconds * SECOND);
+
+export interface Finding extends Cause {
+  invariant: InvariantName;
+  /** As it reads on `seed`. */
+  violation: Violation;
+  /** Self-contained, with its `expect` and its control. */
+  scenario: Scenario;
+  /** 1, unless it fails only on other seeds. */
+  seed: number;
+  /** The search's run that first failed in this way, from 1. */
+  firstRun: number;
+  plan: Plan;
+  reach: Reach;
+  /** On how many seeds it fails in this way. */
+  sturdiness: { failed: number; seeds: number };
+  /** For a single delay: where on `seed` it begins to fail, by one bisection. There may be earlier windows. */
+  thresholdUs?: number;
+  /** False if the search was interrupted before this had been cut down. */
+  shrunk: boolean;
+}
+
+export const REACH_NOTES: Readonly<Record<Reach, string>> = {
+  cri: 'A CRI proxy alone can cause it.',
+  'in-process': 'A CRI proxy alone cannot cause it: it takes a stall or a loss inside the kubelet.',
+  'lab-only': 'Lab-only: a real node cannot suffer this fault.',
+};
+
+export function reachNote({ plan, reach }: Pick<Finding, 'plan' | 'reach'>): string {
+  if (plan.length === 0) return 'It needs no fault.';
+  const restarts = reach === 'cri' && plan.some(({ step }) => step?.verb === 'restart');
+  return restarts ? 'It takes a restart, and nothing that a CRI proxy cannot do or see.' : REACH_NOTES[reach];
+}
+
+/** The scenario that replays a failing trial. `latestMs` is the latest that the violation came on any seed. */
+export async function scenarioOfTrial(
+  { target, plan, seed }: Trial,
+  { invariant }: Violation,
+  latestMs: number,
+  scheduler: Scheduler,
+): Promise<Scenario> {
+  const name = [invariant, ...(plan.length === 0 ? ['no-fault'] : kindsOf(plan))].join('-');
+  const scenario: Scenario = { ...withPlan(target, plan), name, expect: { violated: [invariant] } };
+  for (const marginUs of MARGINS_US) {
+    const durationUs = Math.ceil((latestMs * MILLISECOND + marginUs) / SECOND) * SECOND;
+    scenario.durationUs = durationUs;
+    if (plan.length === 0) break;
+    const { result } = await simulate({ ...target, durationUs }, { seed, scheduler, hash: false });
+    const hasOwnSteps = plan.some(({ step }) => step !== undefined);
+    const violated = violatedInvariants(result) as InvariantName[];
+    const expect = violated.length > 0 ? { violated } : undefined;
+    const steps = hasOwnSteps ? target.steps : undefined;
+    scenario.control = (steps ?? expect) && { name: 'control', steps, faults: [], expect };
+    if (result.verdict !== 'inconclusive') break;
+  }
+  return scenario;
+}

@@ -1,0 +1,205 @@
+import { faultId } from '@podrace/faults';
+import type { Violation } from '@podrace/invariants';
+import type { TraceRecord } from '@podrace/protocol';
+import type { Scheduler } from '@podrace/sim';
+import { seedsFrom } from '../sweep/shares';
+import { requestTimeoutUs } from './choices';
+import { causeOf } from './example';
+import type { Example } from './example';
+import { reachNote, scenarioOfTrial } from './finding';
+import type { Finding } from './finding';
+import { costOf, reachOf } from './plan';
+import type { Plan, Scope } from './plan';
+import { shrink, simplerPlans, simplerTargets } from './shrink';
+import { skewed, sturdierForms } from './sturdy';
+import type { Trial, TrialRunner } from './trial';
+
+/** The seed that `podrace run` uses unless told otherwise comes first. */
+const SEEDS = seedsFrom(1, 20);
+const SCREENING_SEEDS = SEEDS.slice(0, 9);
+/** A delay in the middle of its window fails when it is somewhat shorter or longer too. */
+const SKEWS = [1, 0.7, 1.3];
+/** Shrinking stops here, with what it has. */
+const MAX_RUNS_PER_EXAMPLE = 1500;
+
+type Variation = Partial<Pick<Trial, 'target' | 'plan'>>;
+
+/** Cuts one example down, and then makes it fail on as many seeds as it can. */
+class Refinery {
+  private trial: Trial;
+  private readonly lastRun: number;
+
+  constructor(
+    private readonly example: Example,
+    private readonly scope: Scope,
+    private readonly runner: TrialRunner,
+  ) {
+    const { target, plan, seed, ignored } = example;
+    this.trial = { target, plan, seed, ignored };
+    this.lastRun = runner.effort.runs + MAX_RUNS_PER_EXAMPLE;
+  }
+
+  async refine(scheduler: Scheduler): Promise<Finding> {
+    await this.shrink();
+    for (const index of this.trial.plan.keys()) await this.toughen(index);
+    const failures = await this.failuresOn(SEEDS);
+    const [first] = failures;
+    // An interruption may have cut any of those runs short, so only the example itself is still known to fail.
+    const shrunk = !this.runner.stopped;
+    const { target, plan, ignored } = shrunk ? this.trial : this.example;
+    const seed = (shrunk ? first?.seed : undefined) ?? this.example.seed;
+    const violation =
+      (shrunk ? (first?.violation ?? (await this.failureOn(seed))) : undefined) ?? this.example.violation;
+    const latestMs = Math.max(violation.atMs, ...failures.map((failure) => failure.violation.atMs));
+    const scenario = await scenarioOfTrial({ target, plan, seed, ignored }, violation, latestMs, scheduler);
+
+    const reach = reachOf(plan);
+    const sturdiness = shrunk ? { failed: failures.length, seeds: SEEDS.length } : { failed: 0, seeds: 0 };
+    scenario.description = [
+      `Found by podrace explore: ${violation.message}.`,
+      reachNote({ plan, reach }),
+      shrunk ? `It fails on ${failures.length} of seeds 1 to ${SEEDS.length}.` : 'It was not shrunk.',
+      ...(seed === 1 ? [] : [`Run it with --seed ${seed}.`]),
+    ].join(' ');
+    const thresholdUs = shrunk ? await this.threshold(seed) : undefined;
+    const { symptom, run: firstRun } = this.example;
+    const facts = { invariant: violation.invariant, violation, scenario, seed, firstRun, plan, reach };
+    return { ...causeOf({ symptom, plan }), ...facts, sturdiness, thresholdUs, shrunk };
+  }
+
+  private get isSpent(): boolean {
+    return this.runner.stopped || this.runner.effort.runs >= this.lastRun;
+  }
+
+  private failureOn(seed: number, variation: Variation = {}): Promise<Violation | undefined> {
+    if (this.runner.stopped) return Promise.resolve(undefined);
+    return this.runner.reproduce({ ...this.trial, ...variation, seed }, this.example.symptom);
+  }
+
+  private async failuresOn(
+    seeds: readonly number[],
+    variation?: Variation,
+  ): Promise<{ seed: number; violation: Violation }[]> {
+    const failures = [];
+    for (const seed of seeds) {
+      const violation = await this.failureOn(seed, variation);
+      if (violation !== undefined) failures.push({ seed, violation });
+    }
+    return failures;
+  }
+
+  /** A smaller case must fail on the first few seeds on which this one does, or shrinking would trade on luck. */
+  private async shrink(): Promise<void> {
+    const others = await this.failuresOn(SEEDS.slice(0, 3));
+    const witnesses = new Set([this.trial.seed, ...others.map(({ seed }) => seed)]);
+    const fails = async (variation: Variation): Promise<boolean> => {
+      for (const seed of witnesses)
+        if (this.isSpent || (await this.failureOn(seed, variation)) === undefined) return false;
+      return true;
+    };
+    // A fault that only moves a timer's phase is no part of a bug that mostly needs no fault.
+    const unaided = this.trial.plan.length === 0 ? [] : await this.failuresOn(SEEDS.slice(0, 4), { plan: [] });
+    if (unaided.length >= 3 && unaided[0] !== undefined) {
+      this.trial = { ...this.trial, plan: [], seed: unaided[0].seed };
+      return this.shrink();
+    }
+    for (let before: Trial | undefined; before?.target !== this.trial.target;) {
+      before = this.trial;
+      const plan = await shrink(
+        before.plan,
+        (one) => simplerPlans(one, this.scope),
+        (one) => fails({ plan: one }),
+      );
+      const target = await shrink(
+        before.target,
+        (one) => simplerTargets(one, plan),
+        (one) => fails({ plan, target: one }),
+      );
+      this.trial = { ...before, plan, target };
+    }
+  }
+
+  /** Seeds on which the plan does not fail, counted until there are `enough`. Missing the first counts for many. */
+  private async misses(plan: Plan, enough: number): Promise<number> {
+    const timeoutUs = requestTimeoutUs(this.trial.target);
+    let misses = 0;
+    for (const [index, seed] of SCREENING_SEEDS.entries()) {
+      if (misses >= enough || this.isSpent) return Infinity;
+      const noisy = plan.map((injection) => skewed(injection, SKEWS[index % SKEWS.length] ?? 1, timeoutUs));
+      if ((await this.failureOn(seed, { plan: noisy })) === undefined)
+        misses += index === 0 ? SCREENING_SEEDS.length : 1;
+    }
+    return misses;
+  }
+
+  private async toughen(index: number): Promise<void> {
+    const { plan, target } = this.trial;
+    const injection = plan[index];
+    if (injection?.fault === undefined) return;
+    const records: TraceRecord[] = [];
+    await this.runner.run(this.trial, (record) => records.push(record));
+    const id = faultId(plan.slice(0, index).filter(({ fault }) => fault !== undefined).length);
+    // One more than the plan's own, so that a preferred form which is as good takes its place.
+    let best = { plan, misses: (await this.misses(plan, Infinity)) + 1 };
+    for (const form of sturdierForms(injection, id, records, requestTimeoutUs(target))) {
+      const candidate = plan.with(index, form);
+      const misses = await this.misses(candidate, Math.min(best.misses, SCREENING_SEEDS.length));
+      if (misses < best.misses) best = { plan: candidate, misses };
+      if (best.misses === 0) break;
+    }
+    // Any form that was taken fails on the first seed, but perhaps no longer on the example's.
+    if (best.plan !== plan) this.trial = { ...this.trial, plan: best.plan, seed: 1 };
+  }
+
+  private async threshold(seed: number): Promise<number | undefined> {
+    const [only, ...others] = this.trial.plan;
+    const fault = others.length === 0 && only?.kind !== 'hang' ? only?.fault : undefined;
+    if (only === undefined || fault?.delayUs === undefined) return undefined;
+    let [heldUs, failedUs] = [0, fault.delayUs];
+    while (failedUs - heldUs > 1) {
+      const delayUs = Math.floor((heldUs + failedUs) / 2);
+      const violation = await this.failureOn(seed, { plan: [{ kind: only.kind, fault: { ...fault, delayUs } }] });
+      if (violation === undefined) heldUs = delayUs;
+      else failedUs = delayUs;
+    }
+    return this.runner.stopped ? undefined : failedUs;
+  }
+}
+
+function isSturdy({ seed, sturdiness }: Finding): boolean {
+  return seed === 1 && sturdiness.failed >= 0.95 * SEEDS.length;
+}
+
+/** Negative if `a` is the better one to keep. */
+export function compareFindings(a: Finding, b: Finding): number {
+  return (
+    Number(b.shrunk) - Number(a.shrunk) ||
+    Number(b.seed === 1) - Number(a.seed === 1) ||
+    a.plan.length - b.plan.length ||
+    Number(isSturdy(b)) - Number(isSturdy(a)) ||
+    costOf(a.plan) - costOf(b.plan) ||
+    b.sturdiness.failed - a.sturdiness.failed
+  );
+}
+
+export interface RefineRequest {
+  /** Of one cause, the most promising first. */
+  examples: readonly [Example, ...Example[]];
+  scope: Scope;
+}
+
+/** Turns the first example that can be made sturdy, or else the best, into a finding. */
+export async function refine(
+  { examples, scope }: RefineRequest,
+  runner: TrialRunner,
+  scheduler: Scheduler,
+): Promise<Finding> {
+  const [first, ...spares] = examples;
+  let best = await new Refinery(first, scope, runner).refine(scheduler);
+  for (const example of spares) {
+    if (isSturdy(best) || runner.stopped) break;
+    const other = await new Refinery(example, scope, runner).refine(scheduler);
+    if (compareFindings(other, best) < 0) best = other;
+  }
+  return { ...best, firstRun: Math.min(...examples.map(({ run }) => run)) };
+}

@@ -1,0 +1,76 @@
+import type { Scenario } from '@podrace/scenario';
+import type { Scheduler } from '@podrace/sim';
+import { baselineOf, searchBatch } from './explore/batch';
+import type { Batch, BatchResult } from './explore/batch';
+import type { Finding } from './explore/finding';
+import type { Scope } from './explore/plan';
+import { refine } from './explore/refine';
+import type { RefineRequest } from './explore/refine';
+import { TrialRunner } from './explore/trial';
+import type { Stop } from './host';
+import { shareAt } from './sweep/shares';
+import type { Share, ShareRequest } from './sweep/shares';
+
+export interface Survey {
+  /** How many single faults there are to try. */
+  singles: number;
+  /** What was wrong with the run that had no faults, such as a step that never fired. */
+  doubts: string[];
+}
+
+interface Work {
+  survey: { request: { target: Scenario; scope: Scope; seed: number }; result: Survey };
+  batch: { request: Batch; result: BatchResult };
+  refine: { request: RefineRequest; result: Finding };
+  share: { request: ShareRequest; result: Share };
+}
+
+export type TaskKind = keyof Work;
+/** Plain JSON, as its result is. The result is a function of the task alone, unless it is stopped. */
+export type Task<K extends TaskKind = TaskKind> = { [P in K]: { kind: P; request: Work[P]['request'] } }[K];
+export type TaskResult<K extends TaskKind = TaskKind> = Work[K]['result'];
+
+/** Somewhere to run tasks: this thread, other threads, or other machines. */
+export interface Executor {
+  /** How many tasks it can work on at once. */
+  readonly slots: number;
+  /** When `signal` fires, the task ends soon, with what it has. */
+  run<K extends TaskKind>(task: Task<K>, signal?: AbortSignal): Promise<TaskResult<K>>;
+}
+
+type Performer<K extends TaskKind> = (
+  request: Work[K]['request'],
+  scheduler: Scheduler,
+  signal?: Stop,
+) => Promise<TaskResult<K>>;
+
+const PERFORMERS: { [K in TaskKind]: Performer<K> } = {
+  survey: async ({ target, scope, seed }, scheduler, signal) => {
+    const { outcome, singles } = await baselineOf(new TrialRunner(scheduler, signal), target, scope, seed);
+    return { singles: singles.length, doubts: outcome.result.doubts };
+  },
+  batch: (batch, scheduler, signal) => searchBatch(batch, new TrialRunner(scheduler, signal)),
+  refine: (request, scheduler, signal) => refine(request, new TrialRunner(scheduler, signal), scheduler),
+  share: shareAt,
+};
+
+export function perform<K extends TaskKind>(
+  task: Task<K>,
+  scheduler: Scheduler,
+  signal?: Stop,
+): Promise<TaskResult<K>> {
+  return PERFORMERS[task.kind](task.request, scheduler, signal);
+}
+
+/** Runs tasks on this thread, one after another. */
+export function inlineExecutor(scheduler: Scheduler): Executor {
+  let last: Promise<unknown> = Promise.resolve();
+  return {
+    slots: 1,
+    run(task, signal) {
+      const result = last.then(() => perform(task, scheduler, signal));
+      last = result.catch(() => undefined);
+      return result;
+    },
+  };
+}
