@@ -9,6 +9,7 @@ await bundleForNode({
   'pod-cache': 'apps/pod-cache/src/main.ts',
   'pod-workers': 'apps/pod-workers/src/main.ts',
   lab: 'apps/lab/src/main.ts',
+  'search-thread': 'libs/explorer/src/thread.main.ts',
   prober: 'libs/cri/src/prober.main.ts',
   containerd: 'libs/host/src/containerd/container.main.ts',
 });

@@ -34,12 +34,16 @@ export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): (text: 
   };
 }
 
-export function addScenarioOptions(command: Command): Command {
+export function addKubeletOptions(command: Command): Command {
   return command
     .option('--release <version>', "a kubelet release; 1.31 is that minor's newest profile")
     .option('--pleg <mode>', 'generic or evented')
     .option('--set <switch=value>', 'set a switch (repeatable)', collect)
-    .option('--fix <name>', "apply one of the scenario's fixes (repeatable)", collect)
+    .option('--fix <name>', "apply one of the scenario's fixes (repeatable)", collect);
+}
+
+export function addScenarioOptions(command: Command): Command {
+  return addKubeletOptions(command)
     .option('--delay <subject=duration>', 'delay every message on a subject (repeatable)', collect)
     .option('--no-faults', "drop the scenario's own faults")
     .option('--duration <duration>', 'how long to run, such as 20s');

@@ -1,11 +1,13 @@
 import type { Command } from 'commander';
 import { compareCommand } from './compare';
+import { exploreCommands } from './explore';
 import { importCommand } from './import';
 import { initCommand } from './init';
 import { labCommands } from './lab';
 import { listCommand } from './list';
 import { matrixCommand } from './matrix';
 import { runCommand } from './run';
+import { sweepCommand } from './sweep';
 import { testCommand } from './test';
 import { viewCommand } from './view';
 import { proxyCommand } from './proxy';
@@ -18,6 +20,8 @@ export const COMMANDS: readonly ((program: Command) => void)[] = [
   testCommand,
   matrixCommand, // One to a line, so that additions merge.
   compareCommand,
+  sweepCommand,
+  exploreCommands,
   labCommands,
   viewCommand,
   proxyCommand,

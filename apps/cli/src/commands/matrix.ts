@@ -1,23 +1,32 @@
+import { InputError } from '@podrace/protocol';
 import { Option } from 'commander';
 import type { Command } from 'commander';
-import { addEngineOptions, addRepeatOptions, collect } from '../options';
+import { addEngineOptions, addRepeatOptions, collect, wholeNumber } from '../options';
 import type { EngineFlags, RepeatFlags } from '../options';
 
 export interface MatrixFlags extends EngineFlags, RepeatFlags {
   release?: string[];
   pleg?: string;
   set?: string[];
+  fixes?: boolean;
+  runs?: number;
   format?: 'table' | 'markdown' | 'json';
 }
 
 export function matrixCommand(program: Command): void {
   const command = program
     .command('matrix')
-    .description('run scenarios against every release')
+    .description('run scenarios against every release, or every fix')
     .argument('[targets...]', 'catalogue names, scenario files or folders (default: the catalogue)')
     .option('--release <version>', 'only this release (repeatable)', collect)
     .option('--pleg <mode>', 'generic or evented')
-    .option('--set <switch=value>', 'set a switch (repeatable)', collect);
+    .option('--set <switch=value>', 'set a switch (repeatable)', collect)
+    .option('--fixes', 'against every fix instead: what each cures, breaks and costs, and whether search gets round it')
+    .option(
+      '--runs <n>',
+      'with --fixes, how long to search each fixed kubelet; 0 skips it (default: 200)',
+      wholeNumber(0),
+    );
   addRepeatOptions(addEngineOptions(command))
     .addOption(
       new Option('--format <format>', 'how to print it (default: table)').choices(['table', 'markdown', 'json']),
@@ -30,9 +39,12 @@ export function matrixCommand(program: Command): void {
 It exits as run does: 1 if an invariant was violated in any cell.
 
 Example:
-  podrace matrix duplicate-container slow-deletion --repeat 20 --markdown`,
+  podrace matrix duplicate-container slow-deletion --repeat 20 --markdown
+  podrace matrix --fixes`,
     )
     .action(async (targets: string[], flags: MatrixFlags) => {
+      if (flags.fixes === true) return (await import('../search/fix-matrix')).fixMatrix(targets, flags);
+      if (flags.runs !== undefined) throw new InputError('--runs goes with --fixes. To run more seeds, use --repeat.');
       const { releaseMatrix } = await import('../release-matrix');
       await releaseMatrix(targets, flags);
     });

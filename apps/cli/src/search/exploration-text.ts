@@ -1,0 +1,71 @@
+import type { Confirmation, Exploration, FindingReport } from '@podrace/explorer';
+import { releaseLabel } from '@podrace/kubelet';
+import { formatDuration, MILLISECOND } from '@podrace/protocol';
+import { printable } from '@podrace/report';
+import { shellWord } from '../options';
+import { colours } from '../terminal';
+
+function figure(count: number): string {
+  return count.toLocaleString('en-US');
+}
+
+function confirmationText({ runs, violated, inconclusive, controlViolated, note }: Confirmation): string {
+  if (runs === 0) return `Real kubelet: not replayed: ${note ?? 'it was interrupted'}`;
+  const undecided = inconclusive === 0 ? '' : ` (${inconclusive} with no verdict: ${note})`;
+  const control = controlViolated === null ? '' : `; the control ${controlViolated ? 'failed too' : 'held'}`;
+  return `Real kubelet: ${violated} of ${runs}${undecided}${control}.`;
+}
+
+function findingText(finding: FindingReport, index: number): string {
+  const { invariant, message, cause, decision, firstRun, note, seed, sturdiness, thresholdMs, file, confirmed } =
+    finding;
+  const threshold =
+    thresholdMs === null ? '' : ` On seed ${seed}, ${formatDuration(Math.round(thresholdMs * MILLISECOND))} is enough.`;
+  const lines = [
+    ...cause.map((line) => colours.yellow(printable(line))),
+    ...[
+      `First at run ${figure(firstRun)}${decision === null ? '' : `; the last decision was ${decision}`}. ${note}`,
+      finding.shrunk
+        ? `It fails on ${sturdiness.failed} of ${sturdiness.seeds} seeds.${threshold}`
+        : 'It was not shrunk.',
+      ...(confirmed === undefined ? [] : [confirmationText(confirmed)]),
+      ...(file === null ? [] : [`podrace run ${shellWord(file)}${seed === 1 ? '' : ` --seed ${seed}`}`]),
+    ].map(printable),
+  ];
+  const title = colours.bold(colours.red(printable(`${index + 1}. ${invariant}: ${message}`)));
+  return [title, ...lines.map((line) => `   ${line}`)].join('\n');
+}
+
+function coverageLines({ coverage }: Exploration): string[] {
+  const { singleFaults, runsByFaults, faultsByKind, faultsBySubject, neverExercised, excused, unfinished } = coverage;
+  const several = runsByFaults.slice(2).reduce((a, b) => a + b, 0);
+  const kinds = Object.entries(faultsByKind).map(([kind, count]) => `${figure(count)} ${kind}`);
+  const lines: [unknown, string][] = [
+    [
+      true,
+      `${figure(singleFaults.tried)} of ${figure(singleFaults.total)} single faults; ${figure(several)} runs had several`,
+    ],
+    [kinds.length, `${kinds.join(', ')}; on ${Object.keys(faultsBySubject).length} subjects`],
+    [coverage.generatedScenarios, `${figure(coverage.generatedScenarios)} generated scenarios`],
+    [neverExercised.length, `never exercised: ${neverExercised.join(', ')}`],
+    [excused, `${figure(excused)} violations set aside, since their faults left the kubelet no chance`],
+    [unfinished, `${figure(unfinished)} runs were cut off before a verdict`],
+  ];
+  return ['Covered:', ...lines.flatMap(([isWorthSaying, line]) => (isWorthSaying ? `  ${line}` : []))];
+}
+
+export function explorationText(exploration: Exploration): string {
+  const { scenario, release, pleg, seed, runs, runsPerSecond, findings, verdict, doubts } = exploration;
+  const effort = `${figure(runs)} run${runs === 1 ? '' : 's'} (${figure(runsPerSecond)} a second)`;
+  const conclusion = {
+    violated: colours.red(`${findings.length} FOUND in ${effort}`),
+    held: colours.green(`NOTHING FOUND in ${effort}. That is no proof that there is nothing to find.`),
+    inconclusive: colours.yellow(`NO VERDICT after ${effort}`),
+  }[verdict];
+  return [
+    colours.bold(printable(`${scenario}: kubelet ${releaseLabel(release)}, ${pleg} PLEG; simulated, seed ${seed}`)),
+    ...findings.map(findingText),
+    coverageLines(exploration).join('\n'),
+    [colours.bold(conclusion), ...doubts.map((doubt) => `  ${printable(doubt)}`)].join('\n'),
+  ].join('\n\n');
+}

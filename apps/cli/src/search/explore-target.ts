@@ -1,0 +1,57 @@
+import { loadScenario } from '@podrace/engine';
+import { bypassOf, explore, FixBench, fixesOf } from '@podrace/explorer';
+import type { Bypass, Exploration, FixReport } from '@podrace/explorer';
+import { InputError } from '@podrace/protocol';
+import { customise } from '@podrace/scenario';
+import type { Scenario } from '@podrace/scenario';
+import type { ExploreFlags } from '../commands/explore';
+import { exitCodeOf } from '../exit';
+import { customisationOf } from '../options';
+import { interruption, print, printJson, progress, warn } from '../terminal';
+import { explorationText } from './exploration-text';
+import { besideCatalogue } from './fix-matrix';
+import { fixText } from './fix-text';
+
+const DEFAULT_FOLDER = 'podrace-findings';
+const DEFAULT_CONFIRMATIONS = 3;
+
+async function judgeFixes(
+  unfixed: Scenario,
+  names: readonly string[],
+  { runs, findings, seed }: Exploration,
+  signal: AbortSignal,
+): Promise<(FixReport & { search: Bypass[] })[]> {
+  const bench = new FixBench(await besideCatalogue([unfixed]), [seed], signal);
+  const search = [await bypassOf(unfixed, runs, findings)];
+  const reports = [];
+  for (const fix of fixesOf([{ ...unfixed, fixes: unfixed.fixes.filter(({ name }) => names.includes(name)) }])) {
+    progress(`trying ${fix.name} on the catalogue`);
+    reports.push({ ...(await bench.assess(fix)), search });
+  }
+  return reports;
+}
+
+export async function exploreTarget(target: string, flags: ExploreFlags): Promise<void> {
+  const { out = DEFAULT_FOLDER, repeat, fix } = flags;
+  if (repeat !== undefined && flags.confirm !== true) {
+    throw new InputError('--repeat goes with --confirm. To search for longer, use --runs.');
+  }
+  const original = await loadScenario(target, { onNote: warn });
+  const changes = { ...customisationOf(flags), noFaults: false };
+  const signal = interruption();
+  const exploration = await explore(customise(original, changes), {
+    ...flags,
+    ...{ out, outIfFound: flags.out === undefined, signal, onProgress: progress },
+    confirm: flags.confirm === true ? (repeat ?? DEFAULT_CONFIRMATIONS) : undefined,
+  });
+  const fixes =
+    fix === undefined || signal.aborted
+      ? undefined
+      : await judgeFixes(customise(original, { ...changes, fix: [] }), fix, exploration, signal);
+
+  process.exitCode = exitCodeOf([exploration.verdict]);
+  if (flags.json === true) {
+    printJson({ ...exploration, fixes });
+    for (const doubt of exploration.doubts) warn(doubt);
+  } else print([explorationText(exploration), ...(fixes ?? []).map(fixText)].join('\n\n'));
+}

@@ -1,0 +1,16 @@
+import { loadDistributed, withPool } from '@podrace/explorer';
+import type { WorkerFlags } from '../commands/explore';
+import { interruption, print, progress } from '../terminal';
+
+export async function exploreWorker({ nats, jobs }: WorkerFlags): Promise<void> {
+  const signal = interruption();
+  const { serveBatches } = await loadDistributed();
+  let [batches, runs] = [0, 0];
+  await withPool(jobs, (pool) =>
+    serveBatches(nats, pool, signal, {
+      ready: () => print('ready'),
+      began: () => progress(`working on batch ${++batches}; ${runs} runs done`),
+      finished: (more) => progress(`${(runs += more)} runs done`),
+    }),
+  );
+}

@@ -1,0 +1,10 @@
+export * from './confirm';
+export * from './exploration';
+export * from './explore';
+export * from './fix-costs';
+export * from './fixes';
+export * from './threads';
+export type { ScopeOptions } from './scope';
+
+/** Loads NATS, which only a worker needs. */
+export const loadDistributed = (): Promise<typeof import('./distributed')> => import('./distributed');
