@@ -27,6 +27,8 @@ export class Excerpt {
 
   add(line: Line): void {
     const { lines } = this;
+    const last = lines.at(-1);
+    if (line.supersedes === true && last?.who === line.who && last.omitted === 0 && --last.times === 0) lines.pop();
     // A loop says the same one or two things over and over.
     const repeated = lines.slice(-2).find((old) => isRepeat(old, line));
     if (repeated !== undefined) {

@@ -17,8 +17,10 @@ export type Speaker =
 export interface Remark {
   who: Speaker;
   text: string;
-  /** It shows a belief that was untrue, so it is worth keeping when a story is cut. */
+  /** It shows a belief that was untrue. */
   stale?: boolean;
+  /** It undoes the remark before it: a start that back-off refuses. */
+  supersedes?: boolean;
 }
 
 /** A relist comes every second, so only a longer wait than that is news. */
@@ -130,6 +132,11 @@ export class Narrator {
 
   private ofDecision(record: RecordOf<'decision'>): Remark[] | undefined {
     const { action, reason, container = '', attempt, believed } = record;
+    if (action === 'back-off') return [{ who: 'worker', text: describeDecision(record), supersedes: true }];
+    // These starts follow a kill in the same sync, so the belief is out of date by the worker's own doing.
+    if (action === 'start' && (believed === 'running' || reason === 'new-sandbox')) {
+      return [{ who: 'worker', text: describeDecision({ ...record, believed: undefined }) }];
+    }
     const memory = this.memory(record.uid);
     const instances = memory.truth.get(container) ?? [];
     const real = believed === 'absent' ? instances.at(-1) : instances.find((instance) => instance.attempt === attempt);

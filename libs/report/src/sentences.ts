@@ -123,7 +123,7 @@ export function describeWorker({ event, work = 'sync', waitedUs, detail }: Recor
     case 'abandon':
       return `skips ${sync}, because the cache holds an error: ${detail}`;
     case 'blocked':
-      return `cannot start yet: ${detail === 'another-is-ahead' ? 'another version is ahead of it in the queue' : 'its predecessor holds the name'}`;
+      return `${work === 'sync' ? 'cannot start yet' : 'is told to terminate, but has to wait its turn first'}: ${detail === 'another-is-ahead' ? 'another version is ahead of it in the queue' : 'its predecessor holds the name'}`;
     case 'finished':
       return detail === 'never-started' ? 'has finished, without ever starting' : 'has finished';
   }

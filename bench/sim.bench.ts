@@ -1,0 +1,97 @@
+import { catalogueNames, loadScenario, run } from '@podrace/engine';
+import { NODE_SCHEDULER, packagePath } from '@podrace/host';
+import { RELEASES } from '@podrace/kubelet';
+import { MINUTE } from '@podrace/protocol';
+import type { Scenario } from '@podrace/scenario';
+import { EventLoop, simulate } from '@podrace/sim';
+import { figure, liveHeapMb, median, note, processMs, target, timeMs } from './measure';
+
+const BIN = packagePath('bin', 'podrace.js');
+
+async function medianMs(times: number, work: (index: number) => unknown): Promise<number> {
+  const samples: number[] = [];
+  for (let i = 0; i < times; i++) samples.push(await timeMs(() => work(i)));
+  return median(samples);
+}
+
+/** The same heap and the same settling, with nothing to do: the limit. */
+async function bareEventUs(): Promise<number> {
+  const maxEvents = 500_000;
+  const ms = await medianMs(5, () => {
+    const loop = new EventLoop(0);
+    const again = (): unknown => loop.at(loop.nowUs() + 25, again);
+    for (let timer = 0; timer < 8; timer++) again();
+    return loop.run(NODE_SCHEDULER, { maxEvents });
+  });
+  return (1000 * ms) / maxEvents;
+}
+
+async function againstTheBus(scenario: Scenario): Promise<void> {
+  const batch = 500;
+  let events = 0;
+  const runBatch = async (): Promise<void> => {
+    events = 0;
+    for (let seed = 1; seed <= batch; seed++) {
+      events += (await simulate(scenario, { seed, scheduler: NODE_SCHEDULER, hash: false })).events;
+    }
+  };
+  const batchMs = await medianMs(9, runBatch);
+  const [eventUs, bareUs] = [(1000 * batchMs) / events, await bareEventUs()];
+  const busMs = await timeMs(() => run(scenario, { engine: 'bus', hash: false }));
+  target('a bus run of duplicate-container over a simulated one', busMs / (batchMs / batch), { atLeast: 10_000 });
+  note(`${figure(batchMs / batch)} ms simulated, invariants on (${figure(events / batch)} events); ${figure(busMs / 1000)} s on the bus`);
+  note(`${figure(eventUs)} µs an event, beside ${figure(bareUs)} µs for the bare event loop: ${figure(eventUs / bareUs)} times`);
+}
+
+function wholeProcesses(): void {
+  // In turns, so that both see the same machine.
+  const pairs = Array.from({ length: 21 }, () => [processMs(['-e', '0']), processMs([BIN, 'run', 'duplicate-container'])] as const);
+  const [nodeMs, runMs] = [median(pairs.map(([ms]) => ms)), median(pairs.map(([, ms]) => ms))];
+  target('podrace run duplicate-container over node -e 0', runMs / nodeMs, { atMost: 5 });
+  note(`${figure(runMs)} ms and ${figure(nodeMs)} ms`);
+  const matrixMs = median([1, 2, 3].map(() => processMs([BIN, 'matrix'])));
+  target('podrace matrix, for each release, over node -e 0', matrixMs / RELEASES.length / nodeMs, { atMost: 20 });
+  note(`${figure(matrixMs)} ms for ${catalogueNames().length} scenarios on ${RELEASES.length} releases`);
+}
+
+/** Pods that start, crash and back off, under every promise. */
+function crashing(base: Scenario, copies: number, minutes: number): Scenario {
+  return {
+    ...base,
+    kubelet: { ...base.kubelet, release: '1.34.3', pleg: 'generic' },
+    workloads: { app: [{ runsUs: MINUTE / 2, exitCode: 1 }] },
+    steps: base.steps.map((step) => ({ ...step, copies })),
+    faults: [],
+    invariants: undefined,
+    durationUs: minutes * MINUTE,
+  };
+}
+
+async function scaling(base: Scenario): Promise<void> {
+  const cost = (copies: number, minutes: number, times: number): Promise<number> =>
+    medianMs(times, () => run(crashing(base, copies, minutes)));
+  await cost(110, 2, 3);
+  const [few, some, many] = [await cost(11, 2, 21), await cost(110, 2, 7), await cost(1100, 2, 3)];
+  target('110 pods over 11', some / few, { atMost: 12 });
+  target('1,100 pods over 110', many / some, { atMost: 12 });
+  note(`${figure(few)}, ${figure(some)} and ${figure(many)} ms for two simulated minutes`);
+  const [short, long] = [await cost(11, 20, 5), await cost(11, 200, 3)];
+  target('200 simulated minutes over 20', long / short, { atMost: 12 });
+  note(`${figure(short)} and ${figure(long)} ms, with 11 pods`);
+
+  const heapMb: number[] = [];
+  const sample = ({ atUs }: { atUs: number }): unknown => atUs > (heapMb.length + 1) * 60 * MINUTE && heapMb.push(liveHeapMb());
+  await run(crashing(base, 11, 601), { sink: sample });
+  const [first = 0, last = 0] = [heapMb[0], heapMb.at(-1)];
+  target('the live heap after ten simulated hours over that after one', last / first, { atMost: 1.1 });
+  note(`${figure(first)} and ${figure(last)} MB`);
+}
+
+async function main(): Promise<void> {
+  const scenario = await loadScenario('duplicate-container');
+  wholeProcesses();
+  await againstTheBus(scenario);
+  await scaling(scenario);
+}
+
+void main();
