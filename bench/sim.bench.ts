@@ -39,13 +39,20 @@ async function againstTheBus(scenario: Scenario): Promise<void> {
   const [eventUs, bareUs] = [(1000 * batchMs) / events, await bareEventUs()];
   const busMs = await timeMs(() => run(scenario, { engine: 'bus', hash: false }));
   target('a bus run of duplicate-container over a simulated one', busMs / (batchMs / batch), { atLeast: 10_000 });
-  note(`${figure(batchMs / batch)} ms simulated, invariants on (${figure(events / batch)} events); ${figure(busMs / 1000)} s on the bus`);
-  note(`${figure(eventUs)} µs an event, beside ${figure(bareUs)} µs for the bare event loop: ${figure(eventUs / bareUs)} times`);
+  note(
+    `${figure(batchMs / batch)} ms simulated, invariants on (${figure(events / batch)} events); ${figure(busMs / 1000)} s on the bus`,
+  );
+  note(
+    `${figure(eventUs)} µs an event, beside ${figure(bareUs)} µs for the bare event loop: ${figure(eventUs / bareUs)} times`,
+  );
 }
 
 function wholeProcesses(): void {
   // In turns, so that both see the same machine.
-  const pairs = Array.from({ length: 21 }, () => [processMs(['-e', '0']), processMs([BIN, 'run', 'duplicate-container'])] as const);
+  const pairs = Array.from(
+    { length: 21 },
+    () => [processMs(['-e', '0']), processMs([BIN, 'run', 'duplicate-container'])] as const,
+  );
   const [nodeMs, runMs] = [median(pairs.map(([ms]) => ms)), median(pairs.map(([, ms]) => ms))];
   target('podrace run duplicate-container over node -e 0', runMs / nodeMs, { atMost: 5 });
   note(`${figure(runMs)} ms and ${figure(nodeMs)} ms`);
@@ -80,7 +87,8 @@ async function scaling(base: Scenario): Promise<void> {
   note(`${figure(short)} and ${figure(long)} ms, with 11 pods`);
 
   const heapMb: number[] = [];
-  const sample = ({ atUs }: { atUs: number }): unknown => atUs > (heapMb.length + 1) * 60 * MINUTE && heapMb.push(liveHeapMb());
+  const sample = ({ atUs }: { atUs: number }): unknown =>
+    atUs > (heapMb.length + 1) * 60 * MINUTE && heapMb.push(liveHeapMb());
   await run(crashing(base, 11, 601), { sink: sample });
   const [first = 0, last = 0] = [heapMb[0], heapMb.at(-1)];
   target('the live heap after ten simulated hours over that after one', last / first, { atMost: 1.1 });

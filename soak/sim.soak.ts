@@ -18,7 +18,9 @@ async function verdictsAcrossSeeds(): Promise<void> {
         const { result } = await simulate(scenario, { seed, scheduler: NODE_SCHEDULER, hash: false });
         if (assess(scenario, result).outcome === 'passed') met++;
       }
-      target(`${name}, ${title}: as expected, of ${SEEDS} seeds`, met, { atLeast: ALWAYS.includes(name) ? SEEDS : 190 });
+      target(`${name}, ${title}: as expected, of ${SEEDS} seeds`, met, {
+        atLeast: ALWAYS.includes(name) ? SEEDS : 190,
+      });
     }
   }
 }

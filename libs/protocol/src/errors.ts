@@ -27,11 +27,15 @@ export interface CallFailure {
 
 /** A request failed in a way the kubelet must cope with. Anything else that is thrown is a bug in podrace. */
 export class CallError extends Error implements CallFailure {
-  constructor(
-    readonly code: GrpcCode,
-    message: string,
-  ) {
+  readonly code: GrpcCode;
+
+  constructor(code: GrpcCode, message: string) {
+    // These are routine and never shown with a stack, and capturing one costs more than a simulated call.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
     super(message);
+    Error.stackTraceLimit = stackTraceLimit;
+    this.code = code;
   }
 }
 

@@ -29,6 +29,8 @@ export function victimOf({ pod, snapshot }: SyncView): Victim {
   return { ref: pod, pod, sandboxes: snapshot.sandboxes, containers: snapshot.containers };
 }
 
+const SOURCE_ANNOTATIONS = { file: { [CONFIG_SOURCE_ANNOTATION]: 'file' }, api: { [CONFIG_SOURCE_ANNOTATION]: 'api' } };
+
 function sandboxConfig(
   { name, namespace, uid, source, annotations, spec }: KubeletPod,
   attempt: number,
@@ -38,7 +40,7 @@ function sandboxConfig(
     namespace,
     uid,
     attempt,
-    annotations: { ...annotations, [CONFIG_SOURCE_ANNOTATION]: source },
+    annotations: Object.assign({}, annotations, SOURCE_ANNOTATIONS[source]),
     hostNetwork: spec.hostNetwork === true,
   };
 }
