@@ -92,7 +92,7 @@ export class Importer {
     const judged = this.judge.result('');
     // The evented PLEG has a relist beside it, but it could not go unseen in a log that shows that.
     const pleg = evented ? 'evented' : seen.has('relisted') ? 'generic' : null;
-    const found = this.diagnosis.found(pleg === null ? undefined : evented);
+    const found = this.diagnosis.found(pleg === null ? undefined : evented, overview.minor);
     const violations = this.violations.filter((violation) => this.support.bearsOut(violation, found));
     const invariants = this.states(judged, violations, overview);
     const held = found.length === 0 && Object.values(invariants).includes('held');

@@ -33,6 +33,8 @@ export interface LogOverview {
   endUs?: number;
   release?: string;
   evented: boolean;
+  /** The minor release, or one that it is known to be at least. */
+  minor?: number;
   /** The kinds of statement that its lines made. */
   seen: ReadonlySet<string>;
   interleaved: boolean;
@@ -94,10 +96,11 @@ export class LogParser {
     this.drain(0);
     this.outbox.advance(Infinity);
     const { zeroUs } = this.outbox;
-    const { release, evented, seen, interleaved } = this.interpreter.node;
+    const { release, evented, since134, seen, interleaved } = this.interpreter.node;
     const pods = [...this.interpreter.lives.pods.values()];
+    const minor = release === undefined ? (since134 ? 34 : undefined) : Number(release.split('.')[1]);
     const endUs = this.last && this.last.atUs - zeroUs;
-    return { lines, zeroUs, endUs, release, evented, seen, interleaved, misplaced: this.misplaced, pods };
+    return { lines, zeroUs, endUs, release, minor, evented, seen, interleaved, misplaced: this.misplaced, pods };
   }
 
   private enqueue(fact: Fact): void {

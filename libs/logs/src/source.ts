@@ -13,6 +13,8 @@ import type { Head } from './syntax/line';
 /** In characters. The rest of a longer entry is left unread. */
 export const MAX_LOG_LINE = 2 ** 20;
 const MIN_WRAP_WIDTH = 60;
+const MAX_DUMP_LINES = 200;
+const MAX_DUMP_LENGTH = 2 ** 16;
 const MAX_WAITING_RUNTIME_LINES = 1000;
 /** The last line of a multi-line value: ` > key=value`, behind any prefix. */
 const VALUE_END = /(?:^|[:\]-] ?) ?>(?: |$)/;
@@ -36,6 +38,12 @@ interface OpenEntry {
   value?: string;
 }
 
+function occurrences(text: string, character: string): number {
+  let count = 0;
+  for (let at = text.indexOf(character); at !== -1; at = text.indexOf(character, at + 1)) count++;
+  return count;
+}
+
 /** Turns the text of one file into facts, in the file's order. */
 export class LogSource {
   readonly counts: LineCounts = { read: 0, understood: 0, entries: 0 };
@@ -46,7 +54,7 @@ export class LogSource {
   private readonly splitter = new LineSplitter(MAX_LOG_LINE, (text) => this.read(text));
   private open?: OpenEntry;
   private widest = 0;
-  private widestCount = 0;
+  private wrapWidth?: number;
   private hostSought = false;
   /** The runtime's lines have a zone and klog's do not, so they wait for the next klog line to show the difference. */
   private runtimeFacts: Fact[] = [];
@@ -84,17 +92,14 @@ export class LogSource {
     } else if (this.open !== undefined && !this.extend(this.open, text)) this.close();
 
     if (this.open !== undefined) this.open.width = raw.length;
-    if (raw.length > this.widest) [this.widest, this.widestCount] = [raw.length, 0];
-    if (raw.length === this.widest) this.widestCount++;
+    this.widest = Math.max(this.widest, raw.length);
   }
 
   /** Joins a line that has no head to the entry before it, if it belongs there. */
   private extend(open: OpenEntry, text: string): boolean {
     if (open.text.length + (open.value?.length ?? 0) + text.length > MAX_LOG_LINE) return false;
     if (open.value === undefined) {
-      // A terminal wraps every long line at one width, which no line then exceeds.
-      const wrapped = open.width === this.widest && open.width >= MIN_WRAP_WIDTH && text.length <= open.width;
-      if (!wrapped || text === '' || (this.widestCount < 2 && open.text.endsWith('"'))) return false;
+      if (text === '' || !this.continues(open, text)) return false;
       open.text += text;
     } else {
       const end = VALUE_END.exec(text);
@@ -107,6 +112,16 @@ export class LogSource {
     }
     open.lines++;
     return true;
+  }
+
+  private continues({ text: entry, width, lines }: OpenEntry, text: string): boolean {
+    // A terminal wraps every long line at one width, which no line then exceeds.
+    const atEdge = width === this.widest && width >= MIN_WRAP_WIDTH && text.length <= width;
+    if (atEdge && width === this.wrapWidth) return true;
+    if (lines > MAX_DUMP_LINES || entry.length > MAX_DUMP_LENGTH || (entry.endsWith('>') && !atEdge)) return false;
+    if (atEdge && (occurrences(entry, '"') % 2 === 1 || entry.endsWith('='))) this.wrapWidth = width;
+    // Before 1.23 the line breaks inside a dumped spec are written as they are.
+    return width === this.wrapWidth || occurrences(entry, '{') > occurrences(entry, '}');
   }
 
   private close(): void {

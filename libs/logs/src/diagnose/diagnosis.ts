@@ -1,7 +1,6 @@
-import { MINUTE } from '@podrace/protocol';
 import type { TraceRecord } from '@podrace/protocol';
 import { hasTopic } from '../topics';
-import { duplicateContainer, lateStartCall } from './duplicates';
+import { duplicateContainer, lateStartCall, nameForRelease } from './duplicates';
 import { initRerun, initSkipped, initStatusLost, initStuckCreated } from './init';
 import { LifeView } from './signature';
 import type { Match, Signature } from './signature';
@@ -70,9 +69,10 @@ export class Diagnosis {
   }
 
   /** The first of each name for each pod. `evented` is undefined when the log shows neither PLEG. */
-  found(evented: boolean | undefined): Found[] {
+  found(evented: boolean | undefined, minor: number | undefined): Found[] {
     const first = new Map<string, Found>();
-    for (const found of this.matches.values()) {
+    for (const match of this.matches.values()) {
+      const found = { ...match, name: nameForRelease(match.name, minor) };
       const key = `${found.name} ${found.pod}`;
       const fits = found.evented === undefined || (evented ?? found.evented === 'possible');
       if (fits && !first.has(key)) first.set(key, found);
@@ -94,10 +94,6 @@ export class Diagnosis {
   }
 
   private begin(spec: LifeView['spec']): void {
-    // A UID that comes straight back was not lost.
-    const before = this.life(spec.uid);
-    if (before !== undefined && spec.atUs - (before.finish?.atUs ?? spec.atUs) < MINUTE)
-      this.matches.delete(`${before.spec.id} static-pod-same-uid`);
     this.forget(spec.uid);
     const namesakes = this.namesakes.get(spec.pod) ?? [];
     this.namesakes.set(spec.pod, namesakes);

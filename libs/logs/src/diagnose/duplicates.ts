@@ -9,6 +9,15 @@ const REAL_WAIT_US = 100 * MILLISECOND;
 /** Two starts this close together come from syncs that ran back to back. */
 const BACK_TO_BACK_US = 2 * SECOND;
 
+/** From this minor release on, events are stamped correctly, and only the global stamp lets a worker read too early. */
+const EXACT_STAMPS_MINOR = 32;
+
+/** The two duplicates look alike but for the worker's waits. Where the log gives the release, that settles it. */
+export function nameForRelease(name: string, minor: number | undefined): string {
+  if (minor === undefined || !name.startsWith('duplicate-container')) return name;
+  return minor < EXACT_STAMPS_MINOR ? 'duplicate-container' : 'duplicate-container-window';
+}
+
 /** A sync reads "created" for an instance whose start has succeeded, and starts another. */
 export const duplicateContainer: Signature = (watch) => {
   const { life } = watch;

@@ -78,7 +78,7 @@ export const staticPodSameUid: Signature = (watch) => {
     else if (hasTopic(record, 'wanted-again')) {
       wanted ??= record;
       noted ||= record.value === 'noted';
-    } else if (hasTopic(record, 'ignored') && wanted !== undefined && !noted) {
+    } else if (hasTopic(record, 'ignored') && wanted !== undefined && !noted && life.deletion !== undefined) {
       const why = 'the pod was added again with the same UID while it terminated, and its finished worker ignores it';
       const evidence = [life.deletion, life.namesakes.at(-1)?.spec, wanted, life.finish, record];
       watch.match({ name: 'static-pod-same-uid', why, evidence });

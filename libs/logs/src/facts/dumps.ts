@@ -74,6 +74,8 @@ export function specRole(containerType: string | undefined, dump = ''): Role {
 const KILL_POD = /KillPod"?: ?true/;
 const CREATE_SANDBOX = /CreateSandbox"?: ?true/;
 const SANDBOX_ID = /SandboxID"?:"?(\w{1,128})/;
+const INIT_START = /InitContainers?ToStart"?: ?(?:\[\d|[&{]|0x)/;
+const NO_REGULAR_START = /\bContainersToStart"?: ?(?:\[\]|null)/;
 const SOME_WORK = /ToStart"?: ?(?:\[\d|[&{]|0x)|ToKill"?: ?(?:map\[[^\]]|\{")/;
 
 export function podActions(dump: string | undefined): Reading | undefined {
@@ -81,7 +83,8 @@ export function podActions(dump: string | undefined): Reading | undefined {
   const killPod = KILL_POD.test(dump);
   const createSandbox = CREATE_SANDBOX.test(dump);
   const idle = !killPod && dump.includes('ContainersToKill') && !SOME_WORK.test(dump);
-  return { type: 'actions', killPod, createSandbox, idle, sandboxId: capture(SANDBOX_ID, dump) };
+  const startsInitOnly = !idle && INIT_START.test(dump) && NO_REGULAR_START.test(dump);
+  return { type: 'actions', killPod, createSandbox, idle, startsInitOnly, sandboxId: capture(SANDBOX_ID, dump) };
 }
 
 const FAILURE = /failed to \\*"(\w{1,40})\\*" for \\*"([\w.()-]{1,400})\\*" with (\w{1,40})/g;
@@ -149,7 +152,13 @@ function nanoseconds(text: string | undefined): number | undefined {
 export function criEvent(event: EventType, dump = ''): Reading {
   const [, id, sentUs] = EVENT_HEAD.exec(dump) ?? [];
   if (id === undefined) return { type: 'evented' };
-  const reading: Reading = { type: 'event', event, id: detach(id), sightings: [] };
+  const reading: Reading = {
+    type: 'event',
+    event,
+    id: detach(id),
+    sightings: [],
+    since134: dump.startsWith('container_id'),
+  };
   if (sentUs !== undefined) reading.sentUs = Number(sentUs);
   const [, rawSandboxId, name, uid = '', namespace] = EVENT_SANDBOX.exec(dump) ?? [];
   if (rawSandboxId === undefined) return reading;

@@ -57,7 +57,14 @@ export type PodStatement =
   | { type: 'sync-failed'; failures: SyncFailure[]; code?: GrpcCode }
   | { type: 'phase'; phase: PodPhase }
   | { type: 'status'; phase?: PodPhase; containers: ListedContainer[] }
-  | { type: 'actions'; killPod: boolean; createSandbox: boolean; idle: boolean; sandboxId?: string }
+  | {
+      type: 'actions';
+      killPod: boolean;
+      createSandbox: boolean;
+      idle: boolean;
+      startsInitOnly: boolean;
+      sandboxId?: string;
+    }
   | { type: 'create'; container: string; role: Role }
   | { type: 'shall-start' | 'back-off' | 'init-started' | 'init-done' | 'probe-run'; container: string }
   | { type: 'init-status'; container: string; latest?: Sighting }
@@ -66,7 +73,7 @@ export type PodStatement =
   | { type: 'hook'; event: 'begin' | 'passed' | 'failed'; container?: string; id?: string }
   | { type: 'probe'; kind: ProbeKind; passed: boolean; container: string }
   | { type: 'sighting'; by: Witness; sighting: Sighting; wanted?: boolean }
-  | { type: 'event'; event: EventType; id: string; sentUs?: number; sightings: Sighting[] };
+  | { type: 'event'; event: EventType; id: string; sentUs?: number; sightings: Sighting[]; since134: boolean };
 
 /** What one line says, whatever the release and the form that it was written in. */
 export type Statement = NodeStatement | PodStatement;

@@ -37,6 +37,7 @@ function seen(id: string | undefined, sighting: Omit<Sighting, 'id'>): Reading {
 
 export const readFreeText = ruleReader([
   [/^Version: v(\d{1,3}\.\d{1,3}\.\d{1,3})/, ([name = '']) => ({ type: 'version', name })],
+  [/^FLAG: --hostname-override="(\w[\w.-]{0,252})/, ([name]) => ({ type: 'node-name', name: word(name) ?? '' })],
   [/^Starting kubelet main sync loop/, () => ({ type: 'boot' })],
   [
     /^(?:Attempting to register|Successfully registered) node (\w\S*)/,

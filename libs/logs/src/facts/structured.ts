@@ -117,6 +117,7 @@ const READERS: Record<string, Read> = {
   'Kubelet version': named('version', 'kubeletVersion', /^v?(\d{1,3}\.\d{1,3}\.\d{1,3})/),
   'Starting kubelet main sync loop': node('boot'),
   'Attempting to register node': named('node-name', 'node', NODE_NAME),
+  'Recording event message for node': named('node-name', 'node', NODE_NAME),
   'Successfully registered node': named('node-name', 'node', NODE_NAME),
   'Reading config file': (fields) => ({
     type: 'manifest',

@@ -69,7 +69,9 @@ export class Decisions {
     } else if (says.killPod) this.decide(life, mark, { action: 'kill-pod', reason: 'nothing-to-keep' });
     else life.sandboxId ??= says.sandboxId;
     life.sandboxAnnounced = false;
-    if (says.idle) {
+    life.startsInitOnly = says.startsInitOnly;
+    if (!says.idle) for (const instance of life.instances) instance.superseded ||= instance.startFailed;
+    else {
       this.instances.keep(life, mark);
       this.leaveCreated(life, mark);
       if (life.phase === 'Pending') this.outbox.note(life, mark, { topic: 'idle', message: 'finds nothing to do' });
@@ -115,10 +117,11 @@ export class Decisions {
     if (previous.doubted || (previous.killed?.atUs ?? Infinity) <= atUs) return heardExit ? EXITED : UNEXPLAINED;
     if ((previous.reached.removed?.atUs ?? Infinity) <= readUs) return ABSENT;
     // It takes a line to show that the news came late: that the log has no such line shows nothing.
-    if ((previous.heardStartUs ?? -Infinity) > readUs || previous.aliveUs > atUs) return CREATED;
+    const { heardStartUs, aliveUs } = previous;
+    if (heardStartUs === undefined ? aliveUs > atUs : heardStartUs > readUs) return CREATED;
     if (heardExit) return EXITED;
     // A kubelet that we run ourselves has a whole log, and there silence does mean that nothing was heard.
-    const unheard = previous.heardStartUs === undefined && (previous.startFailed || !this.outbox.inferred);
+    const unheard = heardStartUs === undefined && (previous.startFailed || !this.outbox.inferred);
     return unheard ? CREATED : UNEXPLAINED;
   }
 
@@ -138,7 +141,9 @@ export class Decisions {
     for (const [container, role] of life.roles) {
       const latest = role === 'regular' ? undefined : life.latest(container);
       const neverRan =
-        latest?.startFailed === true && latest.reached.running === undefined && latest.reached.exited === undefined;
+        latest?.startFailed === true &&
+        !latest.superseded &&
+        (latest.reached.running ?? latest.reached.exited) === undefined;
       if ((life.initStates.get(container) ?? (neverRan ? 'created' : '')) !== 'created') continue;
       this.decide(life, mark, { action: 'leave', reason: 'created-init-ignored', believed: 'created', container });
     }

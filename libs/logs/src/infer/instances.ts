@@ -13,6 +13,7 @@ const BATCH_GAP_US = 500 * MILLISECOND;
 const BACK_TO_BACK_US = 20 * MILLISECOND;
 /** Kills that begin this close together were decided on one snapshot. */
 const ONE_KILL_US = 100 * MILLISECOND;
+const SLOW_STOP_US = SECOND;
 const STOP_SLACK_US = 5 * SECOND;
 
 /** Joins ids to container names, and gathers what the log shows of each instance. */
@@ -26,7 +27,7 @@ export class Instances {
   ask(life: Life, container: string, mark: Mark): Instance {
     const previous = life.latest(container);
     const sinceUs = (life.turn?.enterUs ?? mark.atUs) - (previous?.returned?.atUs ?? -Infinity);
-    if (previous !== undefined && sinceUs > BACK_TO_BACK_US) previous.open = false;
+    if (previous !== undefined && sinceUs > BACK_TO_BACK_US && !previous.queued) previous.open = false;
     this.returned(life, mark);
     const instance = this.add(life, mark);
     instance.container = container;
@@ -95,6 +96,9 @@ export class Instances {
         this.truth.reach(life, instance, 'running', finished ?? instance.returned ?? mark);
       }
       this.truth.reach(life, instance, 'exited', finished ?? mark);
+      // A stop call that takes this long had something to wait for.
+      const killedUs = instance.killed?.atUs ?? Infinity;
+      if (by === 'kubelet' && mark.atUs - killedUs > SLOW_STOP_US) this.truth.alive(instance, killedUs);
       // The runtime logs an exit code as the process ends.
       const endUs = by === 'runtime' && sighting.exitCode !== undefined ? mark.atUs : finished?.atUs;
       if (endUs !== undefined && instance.reached.running !== undefined) this.truth.alive(instance, endUs);
@@ -191,6 +195,7 @@ export class Instances {
     }
     if (life.unmatched === 0 && open.every(({ container }) => container === oldest.container)) {
       oldest.guessedUs = mark.atUs;
+      for (const instance of open) instance.queued = true;
       return oldest;
     }
     if (++life.unmatched >= open.length) {
@@ -236,6 +241,7 @@ export class Instances {
       if (dropped !== undefined) this.truth.forget(life, dropped, mark.atUs);
       if (dropped?.id !== undefined) this.lives.own(dropped.id, undefined);
     }
+    for (const other of instances) other.superseded ||= other.startFailed && life.sandboxId !== undefined;
     const instance = new Instance(mark);
     instances.push(instance);
     return instance;

@@ -79,7 +79,7 @@ export class Interpreter {
       case 'call-failed':
         return this.workers.callFailed(says, fact);
       default: {
-        if (says.type === 'event') this.node.evented = true;
+        if (says.type === 'event') [this.node.evented, this.node.since134] = [true, says.since134];
         if (says.type === 'sighting' && says.by === 'sync-loop') this.node.loop(fact);
         const life = this.lives.find(fact, instanceOf(says));
         if (life !== undefined) this.aboutLife(life, says, fact);

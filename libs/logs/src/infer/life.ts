@@ -19,7 +19,11 @@ export class Instance {
   /** Its id was matched by elimination. If the match is `doubted`, the id's lines prove nothing about it. */
   guessedUs?: number;
   doubted = false;
+  /** It was asked for before the news of the one before it came, so its own news is late too. */
+  queued = false;
   startFailed = false;
+  /** The kubelet has done something since its start failed. */
+  superseded = false;
   killed?: { atUs: number; graceUs: number };
 
   /** The earliest time by which each state is known to have been reached. */
@@ -70,7 +74,7 @@ export class Life {
   /** Ids that could belong to any of several containers. */
   unmatched = 0;
 
-  waitUs?: number;
+  wait?: { atUs: number; work: WorkType };
   turn?: Turn;
   /** The error line follows the exit line, and fills in its record. */
   lastExit?: { detail?: string };
@@ -80,6 +84,7 @@ export class Life {
   readonly killing = new Map<string, string>();
   readonly initStates = new Map<string, string>();
   sandboxAnnounced = false;
+  startsInitOnly = false;
   /** The init containers started in this sandbox that the kubelet has not yet moved past. */
   initsPending: Instance[] = [];
   hookUs?: number;

@@ -11,6 +11,8 @@ export class NodeState {
   release?: string;
   /** The event stream was in use at some time. */
   evented = false;
+  /** Its events are in the notation of 1.34 and later. */
+  since134 = false;
   /** The kinds of statement seen, which tell how verbose the log is. */
   readonly seen = new Set<string>();
   /** A process id came back after another's, which one kubelet cannot do. */
@@ -68,7 +70,7 @@ export class NodeState {
     this.outbox.node(mark, { kind: 'node', part: 'kubelet', up: false });
     this.outbox.node(mark, { kind: 'node', part: 'kubelet', up: true });
     for (const life of this.lives.all()) {
-      life.waitUs = life.turn = life.phase = life.hookUs = undefined;
+      life.wait = life.turn = life.phase = life.hookUs = undefined;
       life.pod.reportUs = life.pod.earlierReportUs = -Infinity;
       for (const instance of life.instances) instance.open = false;
     }

@@ -28,20 +28,21 @@ export class Workers {
   }
 
   wait(life: Life, { work }: StatementOf<'wait'>, mark: Mark): void {
-    life.waitUs = mark.atUs;
+    life.wait = { atUs: mark.atUs, work };
     life.lastExit = undefined;
     this.write(life, mark, 'wait', work);
   }
 
   enter(life: Life, { work }: StatementOf<'enter'>, mark: Mark): void {
-    this.write(life, mark, 'enter', work).waitedUs = life.waitUs === undefined ? undefined : mark.atUs - life.waitUs;
-    life.waitUs = life.lastExit = undefined;
+    this.write(life, mark, 'enter', work).waitedUs = life.wait?.work === work ? mark.atUs - life.wait.atUs : undefined;
+    life.wait = life.lastExit = undefined;
+    life.startsInitOnly = false;
     life.turn = { work, enterUs: mark.atUs, exited: false };
     for (const announced of [life.starting, life.killing, life.initStates]) if (announced.size > 0) announced.clear();
   }
 
   exit(life: Life, { work }: StatementOf<'exit'>, mark: Mark): void {
-    life.waitUs = undefined;
+    life.wait = undefined;
     if (life.turn !== undefined) life.turn.exited = true;
     this.instances.returned(life, mark);
     life.lastExit = this.write(life, mark, 'exit', work);
@@ -57,8 +58,8 @@ export class Workers {
   syncFailed(life: Life, { failures, code }: StatementOf<'sync-failed'>, mark: Mark): void {
     const detail = failures.map(({ reason }) => reason).join(', ') || (code ?? 'an error');
     if (life.lastExit !== undefined) life.lastExit.detail = detail;
-    else if (life.waitUs !== undefined) this.write(life, mark, 'abandon').detail = detail;
-    life.waitUs = life.lastExit = undefined;
+    else if (life.wait !== undefined) this.write(life, mark, 'abandon').detail = detail;
+    life.wait = life.lastExit = undefined;
     this.instances.returned(life, mark);
     if (failures.length === 0)
       this.outbox.note(life, mark, { topic: 'sync-failed', message: `the sync failed with ${detail}` });
@@ -88,7 +89,7 @@ export class Workers {
   }
 
   private startFailed(life: Life, { target: container, reason }: SyncFailure, why: string, mark: Mark): void {
-    life.learnRole(container, 'regular');
+    life.learnRole(container, life.startsInitOnly ? 'init' : 'regular');
     const announced = life.starting.get(container);
     if (announced !== undefined) announced.refused = reason === 'CrashLoopBackOff';
     const exists = AFTER_CREATION.has(reason);
