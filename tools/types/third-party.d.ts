@@ -1,3 +1,3 @@
-// Stands in for every other package while dist/index.d.ts is made. The public types name none of them, and reading
-// their declarations would take most of the time.
+// Stands in for the packages that the public types do not name, while those types are bundled. Reading their
+// declarations would take most of the time.
 export {};
