@@ -71,7 +71,7 @@ describeNeeding([...CONTAINERD, 'kubelet@1.34.3'], 'kubelet 1.34.3', () => {
     expect([agree.verdict, code]).toEqual([true, 0]);
   });
 
-  test('goes through every kind of step, and its trace shows each probe and hook once and no secret', async () => {
+  test('goes through restarts and a broken stream, and its trace shows each probe and hook once and no secret', async () => {
     const scenario = write(
       'steps.yaml',
       `kubelet: { pleg: evented }
@@ -86,10 +86,10 @@ steps:
         initContainers: [{ name: init, image: setup }]
         containers:
           - { name: app, image: web, env: [{ name: TOKEN, value: SECRET }], lifecycle: { preStop: { sleep: { seconds: 1 } } } }
-  - { after: { on: cri.call.StartContainer, match: { container: init } }, breakStream: true }
+  - { after: { on: cri.call.ExecSync }, breakStream: true }
   - { after: { on: cri.call.ExecSync, wait: 1s }, removeContainer: web/init }
-  - { after: { on: cri.call.ExecSync, wait: 2s }, restart: runtime }
-  - { after: { on: cri.call.ExecSync, wait: 7s }, restart: kubelet }
+  - { after: { on: cri.call.ExecSync, wait: 2s }, restart: kubelet }
+  - { after: { on: cri.call.ExecSync, wait: 7s }, restart: runtime }
   - { after: { on: cri.call.ExecSync, wait: 12s }, delete: web }
 duration: 35s
 invariants: [single-instance, init-order, terminates]`,
