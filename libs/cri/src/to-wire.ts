@@ -103,15 +103,24 @@ export function sandboxConfig(plain: SandboxConfig, logRoot: string): pb.PodSand
   };
 }
 
+/** Follows Expand in third_party/forked/golang/expansion: `$(NAME)` is its value, if it has one, and `$$` is `$`. */
+function expand(text: string, variables: ReadonlyMap<string, string>): string {
+  return text.replace(/\$\$|\$\(([^)]*)\)/g, (whole, name?: string) =>
+    name === undefined ? '$' : (variables.get(name) ?? whole),
+  );
+}
+
 /** Follows generateContainerConfig in pkg/kubelet/kuberuntime/kuberuntime_container.go. */
 export function containerConfig(plain: ContainerConfig, pod: SandboxConfig): pb.ContainerConfig {
+  const variables = new Map<string, string>();
+  for (const { name, value = '' } of plain.env) variables.set(name, expand(value, variables));
   return {
     metadata: { name: plain.name, attempt: plain.attempt },
     image: { image: plain.image },
-    command: plain.command,
-    args: plain.args,
+    command: plain.command.map((word) => expand(word, variables)),
+    args: plain.args.map((word) => expand(word, variables)),
     workingDir: plain.workingDir ?? '',
-    envs: plain.env.map(({ name, value = '' }) => ({ key: name, value })),
+    envs: [...variables].map(([key, value]) => ({ key, value })),
     mounts: [],
     labels: { ...podLabels(pod), [CONTAINER_NAME_LABEL]: plain.name },
     annotations: containerAnnotations(plain),

@@ -58,6 +58,16 @@ test("logs go where a kubelet's do, and no name ever leads out of the log root",
   );
 });
 
+test('variables are expanded as a kubelet expands them', () => {
+  const env = [
+    { name: 'A', value: '1$(B)' },
+    { name: 'B', value: '$(A)2' },
+  ];
+  const config = { name: 'app', attempt: 0, image: '', hash: '', command: ['$(B)'], args: ['$$(A) $(date) $A'], env };
+  const pod = { name: 'web', namespace: 'default', uid: 'u', attempt: 0, annotations: {}, hostNetwork: false };
+  expect(toWire.containerConfig(config, pod)).toMatchObject({ command: ['1$(B)2'], args: ['$(A) $(date) $A'] });
+});
+
 describe('castRequest', () => {
   const create = (command: string[], attempt: number) =>
     pb.CreateContainerRequest.encode(
