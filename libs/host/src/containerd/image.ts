@@ -1,6 +1,16 @@
 import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, copyFileSync, mkdirSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  copyFileSync,
+  lutimesSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { removeFolder } from '../run-folder';
@@ -49,7 +59,10 @@ export async function buildBusyboxImage(archive: string, name = BUSYBOX_IMAGE, f
       addFolder(join(root, dirname(file)));
       copyFileSync(file, join(root, file));
     }
-    await run(busybox, ['tar', '-cf', layerFile, '-C', root, '.']);
+    // The digest is in every staged pod, so it must be the same when a runtime is made again.
+    const entries = readdirSync(root, { recursive: true, encoding: 'utf8' }).sort();
+    for (const entry of entries) lutimesSync(join(root, entry), 0, 0);
+    await run(busybox, ['tar', '-cf', layerFile, '-C', root, '--no-recursion', ...entries]);
 
     addFolder(join(layout, 'blobs', 'sha256'));
     const layer = addBlob(layout, 'layer.v1.tar', readFileSync(layerFile));
