@@ -87,6 +87,8 @@ services:
     environment:
       <<: *bus
       PODRACE_LISTEN: 0.0.0.0:7070
+      # For `docker compose exec lab podrace ...`.
+      PODRACE_LAB: http://127.0.0.1:7070
       PODRACE_RUNTIME: unix:///node/cri.sock
       PODRACE_RELEASE: ${PODRACE_RELEASE:-1.34.3}
       PODRACE_PLEG: ${PODRACE_PLEG:-generic}

@@ -1,5 +1,5 @@
-import { newToken, tokenFromEnvironment } from '@podrace/bus';
-import { setting } from '@podrace/host';
+import { newToken } from '@podrace/bus';
+import { setting, tokenFromEnvironment } from '@podrace/host';
 import { InputError } from '@podrace/protocol';
 import { customise, scenarioOfPods } from '@podrace/scenario';
 import type { Scenario } from '@podrace/scenario';

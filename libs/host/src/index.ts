@@ -10,3 +10,4 @@ export * from './containerd/namespaces';
 export * from './setup/apt';
 export * from './setup/installer';
 export * from './scheduler';
+export * from './token';

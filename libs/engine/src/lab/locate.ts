@@ -1,4 +1,4 @@
-import { findProgram, setting } from '@podrace/host';
+import { findProgram, setting, tokenFromEnvironment } from '@podrace/host';
 import { InputError, NoVerdictError } from '@podrace/protocol';
 import { spawnSync } from 'node:child_process';
 import { linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -95,7 +95,7 @@ function containerLab(): LabAddress | undefined {
 /** By `PODRACE_LAB` and `PODRACE_TOKEN`, or else the lab of `podrace up`, or else the one in Docker. */
 export function findLab(): LabAddress | undefined {
   const named = setting('PODRACE_LAB');
-  const token = setting('PODRACE_TOKEN');
+  const token = tokenFromEnvironment();
   if (named === undefined) {
     const found = announcedLab() ?? containerLab();
     return found && { ...found, token: token ?? found.token };
