@@ -4,6 +4,7 @@ import { bundleForNode } from './bundle.mjs';
 await bundleForNode({
   cli: 'apps/cli/src/main.ts',
   index: 'apps/library/src/index.ts',
+  testcontainers: 'apps/library/src/testcontainers.ts',
   'runtime-adapter': 'apps/runtime-adapter/src/main.ts',
   pleg: 'apps/pleg/src/main.ts',
   'pod-cache': 'apps/pod-cache/src/main.ts',
