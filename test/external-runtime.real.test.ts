@@ -32,7 +32,10 @@ test('the contract suite finds the faults of a runtime that has some', async () 
     // It kills at once, and has no events.
     call: (method, request, by) =>
       model.call(method, method === 'StopContainer' ? { ...request, timeoutSeconds: 0 } : request, by),
-    subscribe: (listener) => clock.at(0, () => listener.end(new CallError('UNIMPLEMENTED', 'no events'))).cancel,
+    subscribe(listener) {
+      const refusal = clock.at(0, () => listener.end(new CallError('UNIMPLEMENTED', 'no events')));
+      return () => refusal.cancel();
+    },
   };
   const server = await serveRuntime(faulty, folder.path('faulty.sock'), { clock });
   const args = ['--runtime', `unix://${folder.path('faulty.sock')}`, '--junit', folder.path('contract.xml')];

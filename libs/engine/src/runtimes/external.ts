@@ -7,6 +7,7 @@ import type { CallError } from '@podrace/protocol';
 import { once } from 'node:events';
 import { realpathSync } from 'node:fs';
 import { createServer } from 'node:net';
+import { setTimeout as pause } from 'node:timers/promises';
 import { spawnBeside } from './spawn-beside';
 import { RealRuntime } from './real';
 
@@ -126,6 +127,7 @@ export class ExternalRuntime extends RealRuntime {
           } catch (error) {
             // A container that is still starting blocks the removal for a moment.
             if (['UNAVAILABLE', 'DEADLINE_EXCEEDED'].includes(asCallError(error).code)) throw error;
+            await pause(100);
           }
         }),
       );
