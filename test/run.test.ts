@@ -50,6 +50,14 @@ describe('run', () => {
     expect(readFileSync(path('t.jsonl'), 'utf8')).not.toContain('hunter2');
   });
 
+  test('a simulated run loads neither Nest, NATS nor gRPC', async () => {
+    const spy = write('spy.cjs', "process.on('exit', () => console.error(Object.keys(require.cache).join('\\n')));");
+    const { stderr } = await startPodrace(['run', 'duplicate-container'], { env: { NODE_OPTIONS: `--require ${spy}` } })
+      .done;
+    expect(stderr).toContain('podrace.js');
+    expect(stderr).not.toMatch(/node_modules.(@nestjs|@grpc|@bufbuild|nats|rxjs)/);
+  });
+
   test('--repeat counts up from the seed', async () => {
     const { code, value } = await json(
       'run',

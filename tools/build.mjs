@@ -1,5 +1,13 @@
+import { readdirSync, mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { root, run } from './bootstrap.mjs';
 import { bundleViewer } from './bundle-viewer.mjs';
 import { bundleForNode } from './bundle.mjs';
+
+// V8 checks only the length of the source that its cache was made from, so an old one must not outlive its bundle.
+const dist = join(root, 'dist');
+mkdirSync(dist, { recursive: true });
+for (const file of readdirSync(dist)) if (file.endsWith('.cache')) rmSync(join(dist, file));
 
 await bundleForNode({
   cli: 'apps/cli/src/main.ts',
@@ -15,3 +23,4 @@ await bundleForNode({
   containerd: 'libs/host/src/containerd/container.main.ts',
 });
 await bundleViewer();
+run(process.execPath, ['tools/warm.cjs', 'run', 'duplicate-container'], { stdio: 'ignore' });

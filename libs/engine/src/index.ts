@@ -1,13 +1,13 @@
 export * from './cases';
+export * from './deferred';
 export * from './engine';
 export * from './files';
-export * from './import-log';
 export * from './jobs';
 export * from './load';
 export * from './page-file';
 export * from './proxy';
 export * from './run';
-export * from './runtimes';
+export type * from './runtimes/host';
+export * from './runtimes/spec';
 export * from './text-stream';
 export * from './trace-file';
-export * from './contract';

@@ -24,7 +24,7 @@ const UNITS: Readonly<Record<string, number>> = {
 
 /** Reads a duration in Go's forms (`300ms`, `1.5s`, `1m30s`), or returns undefined. A bare number is not one. */
 export function parseDuration(text: string): number | undefined {
-  const part = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)/y;
+  const part = /(\d+(?:\.\d*)?|\.\d+)(ns|us|\u00b5s|\u03bcs|ms|s|m|h)/y;
   let totalUs = 0;
   do {
     const match = part.exec(text);

@@ -190,7 +190,7 @@ export function criEvent(event: EventType, dump = ''): Reading {
 }
 
 const LAST_ACTIVE =
-  /PLEG is not healthy: (pleg was last seen active [\w.µ]{1,40} ago|EventedPLEG: pleg event channel capacity is full)/i;
+  /PLEG is not healthy: (pleg was last seen active [\w.\u00b5]{1,40} ago|EventedPLEG: pleg event channel capacity is full)/i;
 
 /** "Has yet to be successful" is how every kubelet starts, and is not ill health. */
 export function plegHealth(error: string | undefined): Reading {

@@ -9,8 +9,6 @@ import { quote } from '../words';
 
 /* Follows the defaults and validation in pkg/apis/core, for the fields that `Pod` keeps. Other fields pass unread. */
 
-const { optional } = z;
-
 function pattern(what: string, shape: RegExp): z.ZodMiniType<string> {
   return z.string().check(z.regex(shape, { error: (issue) => expected(what, issue.input) }));
 }
@@ -40,21 +38,24 @@ const flag = converted(z.unknown(), (value, refuse) => {
 });
 
 const handlers = {
-  exec: optional(z.object({ command: words })),
-  httpGet: optional(
+  exec: z.optional(z.object({ command: words })),
+  httpGet: z.optional(
     z.object({
       port,
-      path: optional(z.string()),
-      host: optional(z.string()),
-      scheme: optional(oneOf('scheme', ['HTTP', 'HTTPS'])),
-      httpHeaders: optional(z.array(z.object({ name: z.string(), value: z._default(word, '') }))),
+      path: z.optional(z.string()),
+      host: z.optional(z.string()),
+      scheme: z.optional(oneOf('scheme', ['HTTP', 'HTTPS'])),
+      httpHeaders: z.optional(z.array(z.object({ name: z.string(), value: z._default(word, '') }))),
     }),
   ),
-  tcpSocket: optional(z.object({ port, host: optional(z.string()) })),
+  tcpSocket: z.optional(z.object({ port, host: z.optional(z.string()) })),
 };
 
-export const HOOK_FIELDS = { ...handlers, sleep: optional(z.object({ seconds })) };
-const probeHandlers = { ...handlers, grpc: optional(z.object({ port: portNumber, service: optional(z.string()) })) };
+export const HOOK_FIELDS = { ...handlers, sleep: z.optional(z.object({ seconds })) };
+const probeHandlers = {
+  ...handlers,
+  grpc: z.optional(z.object({ port: portNumber, service: z.optional(z.string()) })),
+};
 
 function handlerProblem(handler: Handler, kinds: object): string | undefined {
   const names = Object.keys(kinds);
@@ -68,12 +69,12 @@ const hook = converted(z.object(HOOK_FIELDS), (written, refuse): Handler => {
 
 export const PROBE_FIELDS = {
   ...probeHandlers,
-  initialDelaySeconds: optional(seconds),
-  periodSeconds: optional(seconds),
-  timeoutSeconds: optional(seconds),
-  successThreshold: optional(seconds),
-  failureThreshold: optional(seconds),
-  terminationGracePeriodSeconds: optional(wholeNumber(1)),
+  initialDelaySeconds: z.optional(seconds),
+  periodSeconds: z.optional(seconds),
+  timeoutSeconds: z.optional(seconds),
+  successThreshold: z.optional(seconds),
+  failureThreshold: z.optional(seconds),
+  terminationGracePeriodSeconds: z.optional(wholeNumber(1)),
 };
 
 const probe = converted(z.object(PROBE_FIELDS), (written, refuse): Probe => {
@@ -97,21 +98,21 @@ const probe = converted(z.object(PROBE_FIELDS), (written, refuse): Probe => {
 
 const restartPolicy = oneOf('restart policy', ['Always', 'OnFailure', 'Never']);
 
-export const LIFECYCLE_FIELDS = { postStart: optional(hook), preStop: optional(hook) };
+export const LIFECYCLE_FIELDS = { postStart: z.optional(hook), preStop: z.optional(hook) };
 
 export const CONTAINER_FIELDS = {
   name: label,
   image: pattern("an image's name", /^(?!.*\{\{)\P{Cc}+$/u),
-  command: optional(words),
-  args: optional(words),
-  env: optional(z.array(z.object({ name: z.string(), value: optional(word) }))),
-  workingDir: optional(z.string()),
-  ports: optional(z.array(z.object({ name: optional(z.string()), containerPort: portNumber }))),
-  restartPolicy: optional(restartPolicy),
-  livenessProbe: optional(probe),
-  readinessProbe: optional(probe),
-  startupProbe: optional(probe),
-  lifecycle: optional(z.object(LIFECYCLE_FIELDS)),
+  command: z.optional(words),
+  args: z.optional(words),
+  env: z.optional(z.array(z.object({ name: z.string(), value: z.optional(word) }))),
+  workingDir: z.optional(z.string()),
+  ports: z.optional(z.array(z.object({ name: z.optional(z.string()), containerPort: portNumber }))),
+  restartPolicy: z.optional(restartPolicy),
+  livenessProbe: z.optional(probe),
+  readinessProbe: z.optional(probe),
+  startupProbe: z.optional(probe),
+  lifecycle: z.optional(z.object(LIFECYCLE_FIELDS)),
 };
 
 function containers(areInit: boolean): z.ZodMiniType<Container[]> {
@@ -128,11 +129,11 @@ function containers(areInit: boolean): z.ZodMiniType<Container[]> {
 }
 
 export const SPEC_FIELDS = {
-  initContainers: optional(containers(true)),
+  initContainers: z.optional(containers(true)),
   containers: containers(false),
-  restartPolicy: optional(restartPolicy),
-  terminationGracePeriodSeconds: optional(seconds),
-  hostNetwork: optional(flag),
+  restartPolicy: z.optional(restartPolicy),
+  terminationGracePeriodSeconds: z.optional(seconds),
+  hostNetwork: z.optional(flag),
 };
 
 export const podSpecSchema = converted(z.object(SPEC_FIELDS), (written, refuse): PodSpec => {
