@@ -8,6 +8,7 @@ import { Narrator } from './narrator';
 import type { Remark } from './narrator';
 import { PLAIN, printable } from './paint';
 import type { Paint } from './paint';
+import { Strain } from './strain';
 import { headline, podSummary, verdictLines } from './summary';
 
 const MAX_PODS_TOLD = 3;
@@ -29,6 +30,7 @@ export class Story {
   /** Each pod's UIDs in order, to tell the versions of an edited pod apart. */
   private readonly versions = new Map<string, Set<string>>();
   private readonly faulted = new Set<string>();
+  private readonly strain = new Strain();
   private sequence = 0;
 
   /** `remarksOn` is asked first, and leaves a record to the narrator by returning undefined. */
@@ -38,6 +40,7 @@ export class Story {
   ) {}
 
   readonly observe = (record: TraceRecord): void => {
+    if (this.header.engine === 'bus') this.strain.observe(record);
     if (record.kind === 'send') return;
     const { pod, uid } = record;
     const atUs = (record.kind === 'step' ? record.sinceUs : undefined) ?? record.atUs;
@@ -88,6 +91,7 @@ export class Story {
       '',
       ...podSummary(result),
       ...verdictLines(result, paint),
+      ...this.strain.notes(),
       ...(replay === undefined ? [] : [`${paint.dim('Replay:')} ${printable(replay)}`]),
     ].join('\n');
   }
