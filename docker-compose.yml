@@ -90,6 +90,7 @@ services:
       # For `docker compose exec lab podrace ...`.
       PODRACE_LAB: http://127.0.0.1:7070
       PODRACE_RUNTIME: unix:///node/cri.sock
+      PODRACE_MEMORY_FILE: /node/lab.json
       PODRACE_RELEASE: ${PODRACE_RELEASE:-1.34.3}
       PODRACE_PLEG: ${PODRACE_PLEG:-generic}
     ports: ['127.0.0.1:${PODRACE_PORT:-7070}:7070']

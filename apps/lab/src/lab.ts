@@ -133,6 +133,7 @@ export class Lab {
   private async reopen(fleet: Fleet): Promise<void> {
     this.observer = this.observe(this.settings.live, this.settings.seed);
     await this.openLive(fleet, false).catch(() => {
+      if (this.stopping.signal.aborted) return;
       this.work = this.openLive(fleet, true).catch(
         (error: unknown) => this.stopping.signal.aborted || this.broke(error),
       );

@@ -28,6 +28,7 @@ export function statusOf(lab: Lab): LabStatus {
     scenario: lab.running ?? null,
     parts: healthOf(lab).parts,
     outages,
+    bus: lab.plant.fleet?.bus ?? null,
     pids: lab.plant.pids(),
   };
 }

@@ -47,8 +47,8 @@ type Listener = (message: object) => void;
  * `podrace.<node>.`. Subscriptions last across `connect`s, and what is published in between is lost.
  */
 export class Link {
+  readonly prefix: string;
   private readonly options: ConnectionOptions;
-  private readonly prefix: string;
   private readonly listeners = new Map<string, Listener>();
   private connection: NatsConnection | undefined;
 
@@ -60,6 +60,11 @@ export class Link {
   ) {
     this.options = { ...optionsFor(address), name: `podrace ${address.node} ${name}` };
     this.prefix = `podrace.${address.node}.`;
+  }
+
+  /** `host:port`, without any credentials. */
+  get server(): string {
+    return String(this.options.servers);
   }
 
   get connected(): boolean {
@@ -79,7 +84,7 @@ export class Link {
         this.lost(error?.message ?? 'the server closed the connection');
       });
     } catch (error) {
-      throw new NoVerdictError(`Cannot connect to NATS at ${String(this.options.servers)}: ${messageOf(error)}.`);
+      throw new NoVerdictError(`Cannot connect to NATS at ${this.server}: ${messageOf(error)}.`);
     }
   }
 

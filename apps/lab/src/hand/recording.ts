@@ -1,7 +1,7 @@
 import { isMessageMoment } from '@podrace/faults';
-import { MILLISECOND, podKey } from '@podrace/protocol';
+import { InputError, MILLISECOND, podKey } from '@podrace/protocol';
 import type { Fault, Moment, Workloads } from '@podrace/protocol';
-import { containersOf, LIMITS } from '@podrace/scenario';
+import { checkScenario, containersOf, LIMITS } from '@podrace/scenario';
 import type { Action, Scenario, Step } from '@podrace/scenario';
 import { redactPod } from '@podrace/trace';
 import { Refusal } from '../refusal';
@@ -11,6 +11,17 @@ export function withTimes(fault: Fault, move: (atUs: number) => number): Fault {
   const moved = (moment: Moment | undefined): Moment | undefined =>
     moment === undefined || isMessageMoment(moment) ? moment : { atUs: move(moment.atUs) };
   return { ...fault, from: moved(fault.from), until: moved(fault.until), holdUntil: moved(fault.holdUntil) };
+}
+
+/** A lab takes a fault for a pod that it has not seen yet, and a scenario does not. */
+function loads(scenario: Scenario): boolean {
+  try {
+    checkScenario(scenario);
+    return true;
+  } catch (error) {
+    if (error instanceof InputError) return false;
+    throw error;
+  }
 }
 
 interface Spell {
@@ -68,7 +79,7 @@ export class Recording {
     const spells = [...this.spells].filter(([id, { removedUs }]) => removedUs === undefined || fired(id));
     const zeroUs = Math.min(first.atUs, ...spells.map(([, { addedUs }]) => addedUs));
     const since = (atUs: number): number => Math.round((atUs - zeroUs) / MILLISECOND) * MILLISECOND;
-    return {
+    const scenario = {
       ...base,
       name: 'recorded',
       description: 'Recorded from a live lab.',
@@ -76,8 +87,12 @@ export class Recording {
       steps: this.steps
         .toSorted((a, b) => a.atUs - b.atUs)
         .map(({ atUs, action }): Step => ({ ...action, when: { atUs: since(atUs) } })),
-      faults: spells.map(([, spell]) => withTimes(duringSpell(spell, zeroUs), since)),
     };
+    const faults = spells.flatMap(([id, spell]) => {
+      const fault = withTimes(duringSpell(spell, zeroUs), since);
+      return fired(id) || loads({ ...scenario, faults: [fault] }) ? fault : [];
+    });
+    return { ...scenario, faults };
   }
 }
 

@@ -30,6 +30,7 @@ const SCHEMAS = {
     scenario: maybe(text),
     parts: table(flag),
     outages: list(record({ part: oneOf('kubelet', 'runtime'), atMs: number, why: text, backMs: maybe(number) })),
+    bus: { ...record({ server: text, subjects: text }), type: ['object', 'null'] },
     pids: table(number),
   }),
   Pod: record({

@@ -50,6 +50,11 @@ export class Fleet {
     this.link.subscribe('trace.*', (batch) => 'boot' in batch && this.hear(batch as TraceBatch));
   }
 
+  /** Where a person can listen. */
+  get bus(): { server: string; subjects: string } {
+    return { server: this.link.server, subjects: `${this.link.prefix}>` };
+  }
+
   get connected(): boolean {
     return this.link.connected;
   }

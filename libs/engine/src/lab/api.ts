@@ -29,6 +29,8 @@ export interface LabStatus {
   parts: LabHealth['parts'];
   /** The latest, oldest first. */
   outages: Outage[];
+  /** For a NATS client. A private server takes the lab's token. */
+  bus: { server: string; subjects: string } | null;
   /** The processes that the lab started itself. */
   pids: Partial<Record<LabPart, number>>;
 }
