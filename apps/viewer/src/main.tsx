@@ -4,6 +4,7 @@ import { NOTES_ELEMENT, parseTrace, TRACE_ELEMENT } from '@podrace/trace';
 import { render } from 'preact';
 import type { ComponentChildren, JSX } from 'preact';
 import { useErrorBoundary } from 'preact/hooks';
+import { LivePage } from './live/live-page';
 import { Notice } from './notice';
 import { element } from './shapes';
 import { TracePage } from './trace/trace-page';
@@ -14,6 +15,7 @@ function embedded(id: string): string | undefined {
 
 function content(): JSX.Element {
   const text = embedded(TRACE_ELEMENT);
+  if (text === undefined && location.protocol !== 'file:') return <LivePage />;
   if (text === undefined)
     return (
       <Notice title="This page holds no trace">

@@ -29,8 +29,7 @@ export interface Axis {
 const STEP = 5;
 const MAX_LABEL_ROOM = 190;
 const MARGIN = 24;
-/** How much of their room the events outside the explanation keep, tried in turn until it fits the view. */
-const SQUEEZES = [1, 0.85, 0.7, 0.55, 0.4, 0.25, 0.12, 0.05];
+const LEAST_SQUEEZE = 0.04;
 /** A pause this long gets room for a label. */
 export const IDLE_US = 500 * MILLISECOND;
 
@@ -69,7 +68,7 @@ function place(
     const squeeze = squeezeAt(i);
     const events = column.filter((event) => event !== undefined);
     const idle = column.some((event, run) => event !== undefined && event.atUs - (lastUs[run] ?? Infinity) >= IDLE_US);
-    x += (idle ? 10 * STEP : STEP) * squeeze;
+    x += idle ? 9 * STEP * Math.sqrt(squeeze) : STEP * squeeze;
     for (const event of events) {
       x = Math.max(x, freeFrom.get(event) ?? 0);
       for (const { row, essential } of claims.get(event) ?? [])
@@ -100,6 +99,18 @@ function focusOf({ explanation, essentials, shown }: Diagram): Event[] {
   return explanation.steps.length > 0 && focus.length > 0 ? focus : shown.slice(0, 80);
 }
 
+/** The share of their room that events outside the explanation can keep, with the explanation still in view. */
+function widestSqueeze(fits: (squeeze: number) => boolean): number {
+  if (fits(1)) return 1;
+  let [low, high] = [LEAST_SQUEEZE, 1];
+  while (high - low > 0.01) {
+    const middle = (low + high) / 2;
+    if (fits(middle)) low = middle;
+    else high = middle;
+  }
+  return low;
+}
+
 function orderAxes(diagrams: readonly Diagram[], width: number, also: readonly Event[]): Axis[] {
   const [first, second] = diagrams;
   const columns =
@@ -116,7 +127,7 @@ function orderAxes(diagrams: readonly Diagram[], width: number, also: readonly E
     });
     return ends.reduce((a, b) => Math.max(a, b), 0) - (xs[0] ?? 0) + MARGIN;
   };
-  const squeeze = SQUEEZES.find((one) => extent(place(focused, claims, () => one)) <= width) ?? SQUEEZES.at(-1) ?? 1;
+  const squeeze = widestSqueeze((one) => extent(place(focused, claims, () => one)) <= width);
   const xs = place(columns, claims, (i) => (i >= start && i < start + focused.length ? squeeze : 1));
 
   const from = (xs[start] ?? 0) - MARGIN;

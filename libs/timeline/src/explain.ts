@@ -90,11 +90,11 @@ function numbered(run: Run, candidates: Candidate[], roles: ReadonlyMap<Event, R
       event === one.event || (text === one.text && event.uid === one.event.uid && event.kind !== 'step');
     if (chosen.length < MAX_STEPS && !chosen.some(repeats)) chosen.push(one);
   }
-  const several = new Set(chosen.flatMap(({ event }) => event.uid ?? [])).size > 1;
+  const several = new Set(chosen.flatMap(({ event }) => run.lifeOf(event) ?? [])).size > 1;
   return chosen
     .sort((a, b) => a.event.index - b.event.index)
     .map(({ event, text }, i) => {
-      const life = several ? run.lives.get(event.uid ?? '') : undefined;
+      const life = several ? run.lifeOf(event) : undefined;
       const whose = life === undefined ? '' : `[${life.label}] `;
       return { number: i + 1, event, role: roles.get(event) ?? 'context', text: whose + capitalised(text) };
     });
@@ -109,7 +109,23 @@ function lateEvents(late: LateMessage | undefined): Event[] {
   return [late?.send, late?.fault, late?.arrival].filter((event) => event !== undefined);
 }
 
-const WEIGHTS: Partial<Record<Event['kind'], number>> = { step: 60, decision: 40, node: 45, pleg: 45, status: 20 };
+/** The choice that did the harm, if there was one. `before` is what the story tells of the pod up to the violation. */
+function decisionBehind(run: Run, violation: Event, before: readonly Event[]): Event | undefined {
+  const [anchor] = run.causesOf(violation);
+  const decisions = before.filter((event) => event.kind === 'decision');
+  const own = decisions.filter(({ uid, container }) => uid === violation.uid && container === violation.container);
+  if (anchor?.atUs === violation.atUs) {
+    return anchor.kind === 'truth' ? own.findLast(({ action }) => action === 'start') : undefined;
+  }
+  // A bound runs out long after the record that began it, and what went wrong is often something left undone.
+  const since = ({ index }: Event): boolean => index > (anchor?.index ?? 0);
+  return (
+    own.findLast((event) => since(event) && (isStale(run, event) || event.action === 'leave')) ??
+    decisions.findLast(({ action }) => action === 'ignore')
+  );
+}
+
+const WEIGHTS: Partial<Record<Event['kind'], number>> = { step: 60, decision: 40, node: 25, pleg: 45, status: 20 };
 
 function explainViolation(run: Run, violation: EventOf<'violation'>): Explanation {
   const { pod, uid, container } = violation;
@@ -118,14 +134,7 @@ function explainViolation(run: Run, violation: EventOf<'violation'>): Explanatio
   const related = (event: Event): boolean => event.pod === undefined || pod === undefined || event.pod === pod;
   const before = [...run.remarks.keys()].filter((event) => event.index < violation.index && related(event));
 
-  // A bound runs out long after the record that began it, and what went wrong may lie between the two.
-  const bounded = anchor === undefined || anchor.atUs < violation.atUs;
-  const decides = (event: Event): boolean => event.kind === 'decision' && event.uid === uid;
-  const decision = bounded
-    ? before.findLast((event) => decides(event) && isStale(run, event) && event.index > (anchor?.index ?? 0))
-    : anchor.kind === 'truth'
-      ? [...ancestors].find(decides)
-      : undefined;
+  const decision = decisionBehind(run, violation, before);
   const reading = readingOf(run, decision ?? anchor ?? violation);
   const missed = reading && missedChange(run, reading, container);
   const late = (missed && lateOnPath(run, missed.path)) ?? likeliestFault(run, violation);
@@ -145,7 +154,8 @@ function explainViolation(run: Run, violation: EventOf<'violation'>): Explanatio
   add(decision, 95);
   add(missed?.truth, 85);
   if (late === undefined || late.arrival === undefined) add(missed?.cached, 80);
-  if (bounded || anchor.kind !== 'truth') add(anchor, anchor?.kind === 'life' ? 10 : 70);
+  const saysTheSame = anchor?.kind === 'truth' && anchor.atUs === violation.atUs;
+  if (!saysTheSame && anchor?.kind !== 'life') add(anchor, 70);
   add(waking?.by, 85);
   add(waking?.enter, 85);
   if (decision !== undefined && isStale(run, decision) && reading !== undefined) {
@@ -165,7 +175,10 @@ function explainViolation(run: Run, violation: EventOf<'violation'>): Explanatio
   if (late !== undefined) {
     reasons.push(lateSentence(late, decision ?? violation, decision ? 'the worker had decided' : 'the violation'));
   } else if (missed !== undefined && reading !== undefined) reasons.push(missedSentence(missed, reading));
-  if (decision !== undefined) reasons.push(`${capitalised(told(run, decision))}.`);
+  if (decision !== undefined) {
+    const other = decision.uid === uid ? '' : `[${run.lifeOf(decision)?.label}] `;
+    reasons.push(`${other}${capitalised(told(run, decision))}.`);
+  }
   if (waking !== undefined) {
     const by = waking.by?.kind === 'deliver' ? `, until the next ${waking.by.subject}` : '';
     reasons.push(`It waited ${roughDuration(waking.enter.waitedUs ?? 0)}${by}.`);
@@ -179,14 +192,16 @@ function explainViolation(run: Run, violation: EventOf<'violation'>): Explanatio
 }
 
 /** With nothing violated, what is worth seeing is the first fault and how the kubelet took it. */
-function explainQuietRun(run: Run): Explanation {
+function explainQuietRun(run: Run, uid: string | undefined): Explanation {
   const { verdict, doubts } = run.result;
-  const [late] = faultedMessages(run);
+  const late = faultedMessages(run).find(({ send }) => uid === undefined || send.uid === uid);
   const pivot = late?.arrival ?? late?.fault;
   const roles = new Map<Event, Role>(lateEvents(late).map((event) => [event, 'late']));
   const remarked = [...run.remarks.keys()].filter((event) => event.kind !== 'fault' && event.kind !== 'deliver');
-  const about = late?.send.uid === undefined ? remarked.find((event) => event.uid !== undefined) : late.send;
-  const own = remarked.filter(({ pod }) => pod === undefined || pod === about?.pod);
+  const about = run.lives.get(uid ?? late?.send.uid ?? '') ?? run.lives.values().next().value;
+  const own = remarked.filter((event) =>
+    event.uid === undefined ? (event.pod ?? about?.pod) === about?.pod : event.uid === about?.uid,
+  );
   const earlier = own.filter((event) => event.index < (pivot?.index ?? 0)).slice(-MAX_STEPS_AFTER);
   const later = own.filter((event) => event.index >= (pivot?.index ?? 0));
   const candidates = [...earlier, ...later.slice(0, pivot === undefined ? MAX_STEPS : MAX_STEPS_AFTER)].map(
@@ -194,7 +209,11 @@ function explainQuietRun(run: Run): Explanation {
   );
   return {
     violation: undefined,
-    headline: verdict === 'held' ? 'Every invariant that was exercised held' : capitalised(doubts[0] ?? 'No verdict'),
+    headline: {
+      held: 'Every invariant that was exercised held',
+      violated: `Nothing was violated in pod ${about?.label}`,
+      inconclusive: capitalised(doubts[0] ?? 'No verdict'),
+    }[verdict],
     reasons: late === undefined ? [] : [lateSentence(late, undefined, '')],
     steps: numbered(run, [...lateCandidates(run, late), ...candidates], roles),
     roles,
@@ -203,7 +222,13 @@ function explainQuietRun(run: Run): Explanation {
   };
 }
 
-export function explain(run: Run, violationNumber = 0): Explanation {
-  const violation = run.violations[violationNumber] ?? run.violations[0];
-  return violation === undefined ? explainQuietRun(run) : explainViolation(run, violation);
+/** Explains one of a run's violations or, given a `uid`, what happened to that life. */
+export function explain(run: Run, violationNumber = 0, uid?: string): Explanation {
+  const { violations, lives } = run;
+  const chosen = uid !== undefined && lives.has(uid) ? uid : undefined;
+  const violation =
+    chosen === undefined
+      ? (violations[violationNumber] ?? violations[0])
+      : violations.find((one) => one.uid === chosen);
+  return violation === undefined ? explainQuietRun(run, chosen) : explainViolation(run, violation);
 }

@@ -5,7 +5,7 @@ import type { About, RecordHead, RecordId, TraceRecord } from '@podrace/protocol
 import { Narrator } from '@podrace/report';
 import type { Remark } from '@podrace/report';
 import type { TraceHeader } from '@podrace/trace';
-import { append, firstIndex } from './sorted';
+import { append } from './sorted';
 
 export type ViolationEvent = RecordHead & About & { kind: 'violation'; violation: Violation };
 
@@ -19,6 +19,8 @@ export interface Life {
   pod: string;
   /** `web`, or `web v2`. */
   label: string;
+  /** The least that tells it from the other lives: `web`, or `v2` where there is only one pod. */
+  tag: string;
 }
 
 function violationEvent(violation: Violation, number: number): ViolationEvent {
@@ -103,9 +105,10 @@ export class Run {
     return this.effectsOf(send).filter((effect) => effect.kind === 'fault');
   }
 
-  /** The index of the first event at or after a time. */
-  indexAt(atUs: number): number {
-    return firstIndex(this.events.length, (i) => (this.events[i]?.atUs ?? 0) >= atUs);
+  /** A step names no UID, but the life that it adds or ends does. */
+  lifeOf(event: Event): Life | undefined {
+    const about = event.kind === 'step' ? this.effectsOf(event).findLast(({ kind }) => kind === 'life') : event;
+    return this.lives.get(about?.uid ?? '');
   }
 
   private add(source: TraceRecord | ViolationEvent): Event {
@@ -115,7 +118,7 @@ export class Run {
     for (const cause of event.causes) append(this.effects, cause, event);
     const { uid, pod } = event;
     if (uid !== undefined && pod !== undefined && !this.lives.has(uid)) {
-      this.lives.set(uid, { uid, pod, label: shortPodName(pod) });
+      this.lives.set(uid, { uid, pod, label: shortPodName(pod), tag: shortPodName(pod) });
     }
     return event;
   }
@@ -124,7 +127,10 @@ export class Run {
     const byPod = new Map<string, Life[]>();
     for (const life of this.lives.values()) append(byPod, life.pod, life);
     for (const versions of byPod.values()) {
-      if (versions.length > 1) for (const [i, life] of versions.entries()) life.label += ` v${i + 1}`;
+      for (const [i, life] of versions.length > 1 ? versions.entries() : []) {
+        life.label += ` v${i + 1}`;
+        life.tag = byPod.size > 1 ? life.label : `v${i + 1}`;
+      }
     }
   }
 }

@@ -1,4 +1,4 @@
-import { instanceName, roughDuration } from '@podrace/protocol';
+import { instanceName, MILLISECOND, roughDuration } from '@podrace/protocol';
 import type { About, Snapshot } from '@podrace/protocol';
 import {
   describeDecision,
@@ -107,7 +107,9 @@ export function markLabel(event: Event): string {
       return decisionLabel(event);
     case 'worker':
       if (event.event !== 'enter') return event.event === 'exit' && event.detail !== undefined ? 'fails' : event.event;
-      return (event.waitedUs ?? 0) > 10_000 ? `woken after ${roughDuration(event.waitedUs ?? 0)}` : 'reads';
+      return (event.waitedUs ?? 0) > 500 * MILLISECOND
+        ? `woken after ${roughDuration(event.waitedUs ?? 0)}`
+        : 'reads the cache';
     case 'exec':
       return `${event.purpose} ${event.container} ${event.event === 'begin' ? 'begins' : event.event}`;
     case 'pleg':
@@ -115,7 +117,7 @@ export function markLabel(event: Event): string {
     case 'node':
       return `${event.part} ${event.up ? 'up' : 'down'}`;
     case 'status':
-      return event.column;
+      return `kubectl: ${event.column}`;
     default:
       return sentence(event);
   }

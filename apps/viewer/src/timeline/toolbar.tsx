@@ -33,17 +33,12 @@ function Pickers({ state }: { state: ViewState }): JSX.Element | null {
   const [diagram] = state.diagrams.value;
   if (diagram === undefined) return null;
   const { run, lives, explanation } = diagram;
-  const pick = (violation: number, uid: string | undefined): void => {
-    state.violation.value = violation;
-    state.uid.value = uid;
-    state.reset();
-  };
   return (
     <>
       {run.violations.length > 1 && (
         <select
           aria-label="Violation to explain"
-          onChange={({ currentTarget }) => pick(currentTarget.selectedIndex, undefined)}
+          onChange={({ currentTarget }) => state.explain(currentTarget.selectedIndex, undefined)}
         >
           {run.violations.slice(0, MAX_CHOICES).map((one, i) => (
             <option key={one.id} selected={one === explanation.violation}>
@@ -55,16 +50,8 @@ function Pickers({ state }: { state: ViewState }): JSX.Element | null {
       {run.lives.size > lives.length && (
         <select
           aria-label="Pod to show"
-          value={state.uid.value ?? explanation.uid}
-          onChange={({ currentTarget: { value } }) =>
-            pick(
-              Math.max(
-                0,
-                run.violations.findIndex(({ uid }) => uid === value),
-              ),
-              value,
-            )
-          }
+          value={explanation.uid}
+          onChange={({ currentTarget: { value } }) => state.explain(0, value)}
         >
           {[...run.lives.values()].map(({ uid, label }, i) => (
             <option key={uid} value={uid}>{`Pod ${i + 1} of ${run.lives.size}: ${label}`}</option>

@@ -1,6 +1,6 @@
 import { axesOf, confined, diagramOf, firstDifference, firstIndex, GUTTER, stableKey } from '@podrace/timeline';
 import type { AxisMode, Detail, Event, Panel, Range, Run } from '@podrace/timeline';
-import { computed, signal } from '@preact/signals';
+import { batch, computed, signal } from '@preact/signals';
 import type { ReadonlySignal } from '@preact/signals';
 
 /** An event, named so that it can be found again in the next run: the nth with its key. */
@@ -62,6 +62,15 @@ export class ViewState {
 
   move(change: (view: Range) => Range): void {
     this.moved.value = change(this.view.value);
+  }
+
+  /** Turns to one of the run's violations, or to one life. */
+  explain(violation: number, uid: string | undefined): void {
+    batch(() => {
+      this.violation.value = violation;
+      this.uid.value = uid;
+      this.reset();
+    });
   }
 
   /** Back to the explanation. */

@@ -133,7 +133,7 @@ function Comparisons({ session }: { session: Session }): JSX.Element | null {
   const { compare } = session.settings.value;
   if (overlays.length === 0) return null;
   return (
-    <span class="control" role="group" aria-label="Compare with">
+    <span class="control last" role="group" aria-label="Compare with">
       <span class="muted">Compare with</span>
       {overlays.map(({ name, description }) => (
         <button
@@ -176,25 +176,28 @@ export function Controls({ session, sweeps }: Props): JSX.Element {
       </section>
     );
   }
+  const comparisons = <Comparisons session={session} />;
   return (
     <section class="controls" aria-label="Settings">
+      {' '}
       <div>
         {faults}
         <ExtraDelay session={session} sweeps={sweeps} />
-        <button
-          class="last"
-          disabled={toFragment(session.settings.value) === ''}
-          onClick={() => session.replace(AS_RECORDED)}
-        >
-          Back to the recording
-        </button>
+        {faults.length === 0 && comparisons}
       </div>
       <div>
         <KubeletControls session={session} />
         <button aria-expanded={showsSwitches} onClick={() => showSwitches(!showsSwitches)}>
           Switches {showsSwitches ? '▴' : '▾'}
         </button>
-        <Comparisons session={session} />
+        <button
+          disabled={toFragment(session.settings.value) === ''}
+          title="Back to the recording"
+          onClick={() => session.replace(AS_RECORDED)}
+        >
+          Reset
+        </button>
+        {faults.length > 0 && comparisons}
       </div>
       {showsSwitches && <Switches session={session} />}
     </section>

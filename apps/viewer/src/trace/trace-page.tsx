@@ -90,7 +90,11 @@ export function TracePage({ recorded, notes }: { recorded: Run; notes: readonly 
         {reasons.map((reason) => (
           <p key={reason}>{reason}</p>
         ))}
-        {description !== undefined && reasons.length < 2 && <p class="muted">The scenario: {description}</p>}
+        {description !== undefined && reasons.length < 2 && !changed && (
+          <p>
+            <span class="muted">The scenario:</span> {description}
+          </p>
+        )}
       </section>
       <Controls session={session} sweeps={sweeps} />
       {warnings.map((warning) => (

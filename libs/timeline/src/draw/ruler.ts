@@ -35,13 +35,17 @@ function drawClock(frame: Frame, line: Occupancy): void {
 function drawOrder(frame: Frame, line: Occupancy): void {
   const { canvas, diagram } = frame;
   const { shown, lanesBottom, explanation } = diagram;
-  for (const event of frame.visible(shown, (one) => one, 1)) {
-    const next = shown[firstIndex(shown.length, (i) => (shown[i]?.index ?? 0) > event.index)];
-    if (next === undefined || next.atUs - event.atUs < IDLE_US) continue;
-    const [left, right] = [Math.max(GUTTER, frame.x(event) + 3), Math.min(frame.width, frame.x(next) - 3)];
-    if (right - left < 4) continue;
+  const pauses = frame
+    .visible(shown, (one) => one, 1)
+    .flatMap((event) => {
+      const next = shown[firstIndex(shown.length, (i) => (shown[i]?.index ?? 0) > event.index)] ?? event;
+      const [left, right] = [Math.max(GUTTER, frame.x(event) + 2), Math.min(frame.width, frame.x(next) - 2)];
+      const lengthUs = next.atUs - event.atUs;
+      return lengthUs >= IDLE_US && right - left >= 3 ? { left, right, lengthUs } : [];
+    });
+  for (const { left, right, lengthUs } of pauses.sort((a, b) => b.lengthUs - a.lengthUs)) {
     canvas.path('ground', 'pause', boxPath(left, 2, right - left, lanesBottom - 2));
-    const text = `+${roughDuration(next.atUs - event.atUs)}`;
+    const text = `+${roughDuration(lengthUs)}`;
     const x = (left + right - textWidth(text)) / 2;
     if (x < GUTTER || line.roomAt(x) < textWidth(text)) continue;
     line.take(x - 2, x + textWidth(text) + 2);

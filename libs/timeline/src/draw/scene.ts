@@ -39,7 +39,10 @@ function drawLanes({ canvas, diagram, width }: Frame): void {
 
 function drawGuide(frame: Frame, event: Event | undefined, style: string, top = 24): void {
   if (event === undefined || !frame.isInView(event)) return;
-  frame.canvas.path('lines', `guide ${style}`, `M${round(frame.x(event))} ${top}V${frame.diagram.height}`);
+  const { height, lanesBottom } = frame.diagram;
+  // A solid line stays behind the bars, and stops above the strips, so that it crosses out no label.
+  const [layer, bottom] = style === 'violation' ? (['lines', lanesBottom] as const) : (['paths', height] as const);
+  frame.canvas.path(layer, `guide ${style}`, `M${round(frame.x(event))} ${top}V${bottom}`);
 }
 
 /** What is in view of a diagram, as shapes. It costs about the same however long the run is. */

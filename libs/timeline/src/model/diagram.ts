@@ -90,8 +90,8 @@ function shownEvents(run: Run, items: readonly Item[], strips: readonly Strip[])
 }
 
 export function diagramOf(run: Run, { detail = 'key', violation, uid }: DiagramOptions = {}): Diagram {
-  const explanation = explain(run, violation);
-  const lives = livesToShow(run, uid ?? explanation.uid);
+  const explanation = explain(run, violation, uid);
+  const lives = livesToShow(run, explanation.uid);
   const items = itemsOf(run, explanation, new Set(lives.map((life) => life.uid)), detail);
   const lanes = lanesOf(
     run,

@@ -72,6 +72,7 @@ class Collector {
     private readonly run: Run,
     private readonly explanation: Explanation,
     private readonly detail: Detail,
+    private readonly severalLives: boolean,
   ) {
     this.numbered = new Set(explanation.steps.map(({ event }) => event));
   }
@@ -107,7 +108,11 @@ class Collector {
   }
 
   private placed(from: Event, to: Event, label: string): Placed {
-    return { lane: laneOf(from), from, to, label, role: this.explanation.roles.get(from) ?? 'context' };
+    const lane = laneOf(from);
+    // A worker's lane says whose it is. The others are shared.
+    const tag = this.severalLives && !lane.startsWith('worker') ? this.run.lifeOf(from)?.tag : undefined;
+    const role = from.kind === 'violation' ? 'violation' : (this.explanation.roles.get(from) ?? 'context');
+    return { lane, from, to, label: tag === undefined || label.endsWith(tag) ? label : `${label} (${tag})`, role };
   }
 
   private takeMessage(send: EventOf<'send'>): void {
@@ -171,7 +176,7 @@ class Collector {
 
 /** In the order in which they begin. */
 export function itemsOf(run: Run, explanation: Explanation, uids: ReadonlySet<string>, detail: Detail): Item[] {
-  const collector = new Collector(run, explanation, detail);
+  const collector = new Collector(run, explanation, detail, uids.size > 1);
   for (const event of run.events) if (event.uid === undefined || uids.has(event.uid)) collector.take(event);
   const last = run.events.at(-1);
   if (last !== undefined) collector.closeAll(last);

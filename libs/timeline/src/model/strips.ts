@@ -35,7 +35,9 @@ function reading(instances: readonly { attempt: number; state: string }[]): Read
   const newest = shown.at(-1);
   if (newest === undefined) return ABSENT;
   const several = shown.filter(({ state }) => state === 'running').length > 1;
-  const text = shown.map(({ attempt, state }) => `#${attempt} ${state}`).join(', ');
+  const text = shown
+    .map(({ attempt, state }, i) => (state === shown[i + 1]?.state ? `#${attempt}` : `#${attempt} ${state}`))
+    .join(', ');
   return { text, state: several ? 'several' : newest.state };
 }
 
@@ -84,10 +86,12 @@ function isModelled({ header }: Run): boolean {
   return header.engine === 'sim' || header.engine === 'bus';
 }
 
-function containerNames(events: readonly Event[]): string[] {
-  const planned = events.flatMap((event) => (event.kind === 'life' ? event.containers.map(({ name }) => name) : []));
-  const seen = events.flatMap((event) => (event.kind === 'truth' ? (event.container ?? []) : []));
-  return [...new Set([...planned, ...seen])];
+/** Those that ever existed or were decided on, after the one that matters most. */
+function containerNames(events: readonly Event[], first: string | undefined): string[] {
+  const seen = events.flatMap(({ kind, container }) =>
+    kind === 'truth' || kind === 'decision' ? (container ?? []) : [],
+  );
+  return [...new Set(first === undefined ? seen : [first, ...seen])];
 }
 
 /** True, cached and believed for each container, and kubectl's column for each life. `first` is never left out. */
@@ -101,19 +105,17 @@ export function stripsOf(run: Run, lives: readonly Life[], first?: Event): Strip
   }
   const strips: Strip[] = [];
   const perLife = Math.max(1, Math.floor(MAX_CONTAINERS / lives.length));
-  for (const { uid, label } of lives.toSorted((a, b) => Number(b.uid === first?.uid) - Number(a.uid === first?.uid))) {
+  for (const { uid, label } of lives) {
     const events = byLife.get(uid) ?? [];
-    const isFirst = (name: string): number => Number(name === first?.container);
-    for (const name of containerNames(events)
-      .sort((a, b) => isFirst(b) - isFirst(a))
-      .slice(0, perLife)) {
+
+    for (const name of containerNames(events, uid === first?.uid ? first.container : undefined).slice(0, perLife)) {
       const [truth, ...beliefs] = containerStrips(run, events, name);
       strips.push({ ...truth, group: lives.length > 1 ? `${label}/${name}` : name }, ...beliefs);
     }
     const column = { ...strip('kubectl', run.header.evidence.includes('status')), group: label };
     for (const event of events)
       if (event.kind === 'status') extend(column, event, { text: event.column, state: 'status' });
-    strips.push(column);
+    if (column.segments.length > 0 || !column.observed) strips.push(column);
   }
   return strips;
 }
