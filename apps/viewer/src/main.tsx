@@ -25,9 +25,7 @@ function content(): JSX.Element {
   try {
     const { header, records, cutShort } = parseTrace(text, 'The trace');
     const notes = JSON.parse(embedded(NOTES_ELEMENT) ?? '[]') as string[];
-    return (
-      <TracePage recorded={new Run(header, records)} notes={cutShort === undefined ? notes : [cutShort, ...notes]} />
-    );
+    return <TracePage recorded={new Run(header, records)} cutShort={cutShort} notes={notes} />;
   } catch (error) {
     return <Notice title="This trace cannot be shown">{messageOf(error)}</Notice>;
   }

@@ -1,6 +1,15 @@
 import { roughDuration } from '@podrace/protocol';
 import { messageName } from '@podrace/report';
-import { faultedMessages, findNear, lateOnPath, likeliestFault, missedChange, readingOf, writeReadBy } from './late';
+import {
+  faultedMessages,
+  findNear,
+  lateOnPath,
+  likeliestFault,
+  loggedLateEvent,
+  missedChange,
+  readingOf,
+  writeReadBy,
+} from './late';
 import type { LateMessage, MissedChange } from './late';
 import type { Event, EventOf, Run } from './run';
 import { sentence } from './words';
@@ -130,18 +139,23 @@ const WEIGHTS: Partial<Record<Event['kind'], number>> = { step: 60, decision: 40
 function explainViolation(run: Run, violation: EventOf<'violation'>): Explanation {
   const { pod, uid, container } = violation;
   const [anchor] = run.causesOf(violation);
-  const ancestors = run.ancestry(violation);
+
   const related = (event: Event): boolean => event.pod === undefined || pod === undefined || event.pod === pod;
   const before = [...run.remarks.keys()].filter((event) => event.index < violation.index && related(event));
 
   const decision = decisionBehind(run, violation, before);
+  // Causes do not cross a real runtime's socket, so the decision to start a container stands in for that link.
+  const starts = decision?.kind === 'decision' && decision.action === 'start';
+  const ancestors = new Set([...run.ancestry(violation), ...(starts ? run.ancestry(decision) : [])]);
   const reading = readingOf(run, decision ?? anchor ?? violation);
   const missed = reading && missedChange(run, reading, container);
   const late = (missed && lateOnPath(run, missed.path)) ?? likeliestFault(run, violation);
+  const logged = late === undefined && decision !== undefined ? loggedLateEvent(run, decision) : undefined;
   const waking = wakingOf(run, anchor);
 
   const roles = new Map<Event, Role>();
   for (const event of ancestors) roles.set(event, 'cause');
+  if (logged !== undefined) roles.set(logged, 'late');
   for (const event of [...(missed?.path ?? []), ...lateEvents(late)]) roles.set(event, 'late');
   if (waking?.by !== undefined) for (const event of run.ancestry(waking.by, 2)) roles.set(event, 'late');
   roles.set(violation, 'violation');
@@ -152,6 +166,7 @@ function explainViolation(run: Run, violation: EventOf<'violation'>): Explanatio
   };
   add(violation, 100);
   add(decision, 95);
+  add(logged, 90);
   add(missed?.truth, 85);
   if (late === undefined || late.arrival === undefined) add(missed?.cached, 80);
   const saysTheSame = anchor?.kind === 'truth' && anchor.atUs === violation.atUs;
@@ -175,6 +190,8 @@ function explainViolation(run: Run, violation: EventOf<'violation'>): Explanatio
   if (late !== undefined) {
     reasons.push(lateSentence(late, decision ?? violation, decision ? 'the worker had decided' : 'the violation'));
   } else if (missed !== undefined && reading !== undefined) reasons.push(missedSentence(missed, reading));
+  else if (logged !== undefined)
+    reasons.push(`${capitalised(told(run, logged))}, when the worker has already decided.`);
   if (decision !== undefined) {
     const other = decision.uid === uid ? '' : `[${run.lifeOf(decision)?.label}] `;
     reasons.push(`${other}${capitalised(told(run, decision))}.`);

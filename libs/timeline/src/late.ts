@@ -1,5 +1,6 @@
 import type { Snapshot } from '@podrace/protocol';
 import type { Event, EventOf, Run } from './run';
+import { loggedLatenessUs } from './words';
 
 /** The message that a fault or a queue kept from where it was needed, and all that is known of its way. */
 export interface LateMessage {
@@ -98,6 +99,15 @@ export function lateOnPath(run: Run, path: readonly Event[]): LateMessage | unde
   return path
     .flatMap((event) => (event.kind === 'send' ? messageOf(run, event) : []))
     .find(({ fault, arrival }) => fault !== undefined || arrival?.lateUs !== undefined);
+}
+
+/** A log has no faults, but it may show an event about the container that was on its way during the decision. */
+export function loggedLateEvent(run: Run, decision: Event): Event | undefined {
+  return findNear(run, decision, 1, (event): event is Event => {
+    const lateUs = loggedLatenessUs(event);
+    const same = event.uid === decision.uid && event.container === decision.container;
+    return same && lateUs !== undefined && event.atUs - lateUs <= decision.atUs;
+  });
 }
 
 export function faultedMessages(run: Run): LateMessage[] {

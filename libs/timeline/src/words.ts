@@ -38,6 +38,12 @@ export function messageLabel({ subject, type, container, attempt, sandbox }: Abo
   return named ? `${what} ${instanceName(container, attempt)}` : what;
 }
 
+/** How late an event came off the stream, where a kubelet's log says so. */
+export function loggedLatenessUs(event: Event): number | undefined {
+  const lateUs = event.kind === 'log' && event.topic === 'event' ? Number(event.value) : Number.NaN;
+  return Number.isFinite(lateUs) ? lateUs : undefined;
+}
+
 /** Any event as a sentence with its subject. `truly` is the real state behind a decision's belief. */
 export function sentence(event: Event, truly?: string): string {
   switch (event.kind) {
@@ -72,7 +78,7 @@ export function sentence(event: Event, truly?: string): string {
     case 'node':
       return describeNode(event);
     case 'log':
-      return event.message;
+      return loggedLatenessUs(event) === undefined ? event.message : `the PLEG ${event.message}`;
     case 'end':
       return event.failure ?? 'the run ends';
   }
@@ -116,6 +122,8 @@ export function markLabel(event: Event): string {
       return event.event.replace('-', ' ');
     case 'node':
       return `${event.part} ${event.up ? 'up' : 'down'}`;
+    case 'log':
+      return loggedLatenessUs(event) === undefined ? event.message : messageLabel({ ...event, subject: 'cri.event' });
     case 'status':
       return `kubectl: ${event.column}`;
     default:

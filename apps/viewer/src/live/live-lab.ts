@@ -18,6 +18,13 @@ export interface Readings extends LabPods {
   result: RunResult;
 }
 
+interface Followed {
+  header: TraceHeader;
+  records: TraceRecord[];
+  /** Something worth drawing has come since the timeline was drawn. */
+  hasNews: boolean;
+}
+
 function isIdle(record: TraceRecord): boolean {
   return (
     (record.kind === 'send' || record.kind === 'deliver') && record.uid === undefined && record.error === undefined
@@ -33,7 +40,7 @@ export class LiveLab {
   readonly runs = signal<readonly Run[]>([]);
   readonly view = new ViewState(this.runs);
   private readonly stopping = new AbortController();
-  private trace?: { header: TraceHeader; records: TraceRecord[]; hasNews: boolean };
+  private trace?: Followed;
   private polls = 0;
 
   constructor(token: string) {
@@ -89,7 +96,7 @@ export class LiveLab {
 
   private follow(): Promise<void> {
     return this.client.follow((header) => {
-      const trace = (this.trace = { header, records: [] as TraceRecord[], hasNews: true });
+      const trace: Followed = (this.trace = { header, records: [], hasNews: true });
       return (record) => {
         trace.hasNews ||= !isIdle(record);
         if (trace.records.push(record) < MAX_RECORDS) return;

@@ -151,8 +151,8 @@ function Comparisons({ session }: { session: Session }): JSX.Element | null {
 
 const WHY_OFF = {
   sim: '',
-  bus: 'This run was recorded in real time, so it cannot be changed.',
-  kubelet: 'This run was recorded on a real kubelet, so it cannot be changed.',
+  bus: 'A real-time recording cannot be changed.',
+  kubelet: "A real kubelet's run cannot be changed.",
   log: 'This trace was read from a log, so there is nothing to run again.',
 };
 

@@ -7,6 +7,8 @@ import { Simulator } from '../simulator/simulator';
 import { changesRun, overlaysOf, scenarioWith, toFragment } from './settings';
 import type { Settings } from './settings';
 
+const ADDRESS_DELAY_MS = 200;
+
 export interface Outcome {
   run: Run;
   beside?: { overlay: Overlay; run: Run };
@@ -20,6 +22,7 @@ export class Session {
   readonly outcome;
   readonly busy = signal(false);
   private readonly simulator = new Simulator();
+  private addressTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
     readonly recorded: Run,
@@ -68,10 +71,18 @@ export class Session {
         problem: `These settings cannot run: ${messageOf(error)}. The timeline shows the last run that could.`,
       }));
     }
-    const fragment = toFragment(this.settings.value);
-    if (fragment !== location.hash.slice(1))
-      history.replaceState(null, '', `${location.href.split('#')[0]}#${fragment}`);
+    this.keepInAddress();
     this.busy.value = false;
+  }
+
+  /** Browsers limit how often the address may change, so this waits for a slider to rest. */
+  private keepInAddress(): void {
+    clearTimeout(this.addressTimer);
+    this.addressTimer = setTimeout(() => {
+      const fragment = toFragment(this.settings.value);
+      if (fragment !== location.hash.slice(1))
+        history.replaceState(null, '', `${location.href.split('#')[0]}#${fragment}`);
+    }, ADDRESS_DELAY_MS);
   }
 
   private async outcomeOf(settings: Settings): Promise<Outcome> {

@@ -46,8 +46,15 @@ function warningsOf({ result, records }: Run, headlineText: string): string[] {
   ];
 }
 
-/** A recorded run, and what the reader makes of it. `notes` are remarks on the recording. */
-export function TracePage({ recorded, notes }: { recorded: Run; notes: readonly string[] }): JSX.Element {
+interface TracePageProps {
+  recorded: Run;
+  cutShort: string | undefined;
+  /** What the command that wrote the page had to say of the recording. */
+  notes: readonly string[];
+}
+
+/** A recorded run, and what the reader makes of it. */
+export function TracePage({ recorded, cutShort, notes }: TracePageProps): JSX.Element {
   const { session, state, sweeps, ...opened } = useMemo(() => open(recorded), [recorded]);
   const [ignored, setIgnored] = useState(opened.ignored);
   useEffect(() => {
@@ -70,11 +77,11 @@ export function TracePage({ recorded, notes }: { recorded: Run; notes: readonly 
   const warnings = [
     ...(problem === undefined ? [] : [problem]),
     ...(ignored.length === 0 ? [] : [`This link has settings that do not apply here: ${ignored.join(', ')}.`]),
-    ...(changed ? [] : notes),
+    ...(changed || cutShort === undefined ? [] : [cutShort]),
     ...warningsOf(run, what),
   ];
   return (
-    <main>
+    <main aria-busy={session.busy}>
       <header class="masthead">
         <b class="brand">podrace</b>
         <h1>{name}</h1>
@@ -95,6 +102,12 @@ export function TracePage({ recorded, notes }: { recorded: Run; notes: readonly 
             <span class="muted">The scenario:</span> {description}
           </p>
         )}
+        {!changed &&
+          notes.map((note) => (
+            <p key={note} class="muted">
+              {note}
+            </p>
+          ))}
       </section>
       <Controls session={session} sweeps={sweeps} />
       {warnings.map((warning) => (

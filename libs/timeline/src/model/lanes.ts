@@ -1,5 +1,6 @@
 import { subjectInfo } from '@podrace/protocol';
 import type { Service } from '@podrace/protocol';
+import { loggedLatenessUs } from '../words';
 import type { Event, EventOf, Life, Run } from '../run';
 
 export interface Lane {
@@ -34,7 +35,7 @@ export function laneOf(event: Event): string {
   if (kind === 'violation') return 'verdict';
   if (kind === 'step' || kind === 'life' || kind === 'node' || kind === 'status') return 'steps';
   if (kind === 'truth') return 'runtime';
-  if (kind === 'pleg') return 'pleg';
+  if (kind === 'pleg' || loggedLatenessUs(event) !== undefined) return 'pleg';
   if (kind === 'cache') return 'cache';
   if (kind === 'worker' || kind === 'decision') return workerLane(uid);
   if (service === 'proxy') {
