@@ -100,6 +100,7 @@ test.each([
   ['^```\nname: a', 'a Markdown code fence'],
   ['name:^\u00a0a\nduration: 1s', 'a no-break space'],
   ['^// why\nname: a', 'a comment begins with #'],
+  ['kubelet: { pleg: evented\n^duration: 1s', 'end with a }'],
   ['name: ^*other', 'unknown anchor "other"'],
   ['name: ^"a\\nb"', 'a name on one line'],
   ['kubelet:\n^\tpleg: evented', 'Tabs are not allowed'],

@@ -87,6 +87,19 @@ test.each([
   expect(parse(decodeText(bytes, 'm.yaml'))).toStrictEqual(parse(SCRIPT));
 });
 
+test.each([
+  ['[\n    "a b",\n  "c"\n]', ['a b', 'c']],
+  ['\n    - "a\n    b"\n    - \'c\nd\'', ['a b', 'c d']],
+  ['["a"]# why', ['a']],
+])('%j is not strictly YAML, but kubectl takes it', (written, args) => {
+  const text = SCRIPT.replace(
+    /args:.*/s,
+    `args: ${written}\n    workingDir: >-\n      "/\n---\n${WEB.replace('web', 'db')}`,
+  );
+  expect(only(text).spec.containers[0]).toEqual({ name: 'app', image: 'nginx', args, workingDir: '"/' });
+  expect(names(text)).toEqual(['web', 'db']);
+});
+
 test('the digest sees a field that is dropped, and not the order of keys', () => {
   const digestOf = (input: unknown) => only(input).metadata.annotations?.[DIGEST_ANNOTATION];
   expect(digestOf(withContainer({ tty: true }))).not.toBe(digestOf(pod()));

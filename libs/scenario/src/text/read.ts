@@ -8,7 +8,7 @@ import { lookalikeIn } from './lookalikes';
 import { Place } from './place';
 import type { Path } from './place';
 import { Source } from './source';
-import { syntaxTrees, TOO_DEEP } from './syntax';
+import { syntaxTrees, TOO_DEEP, YamlSyntaxError } from './syntax';
 
 /** A value with where it and its parts begin, and how large it is once its aliases are written out. */
 interface Node {
@@ -118,26 +118,39 @@ class Reader {
   }
 }
 
+function readSource(source: Source, usage: Usage, anyIndent: boolean): Documents {
+  const reader = new Reader(source, usage);
+  const places: Place[] = [];
+  for (const tree of syntaxTrees(source, usage, anyIndent)) {
+    const root = reader.read(tree);
+    if (root.value === null) continue;
+    places.push(new Place(root.value, (path, inKey) => source.where(offsetOf(root, path, inKey))));
+  }
+  return { places, repeatedKey: reader.repeatedKey };
+}
+
 export function readDocuments(text: string, name: string, usage = new Usage()): Documents {
   usage.bytes += text.length;
   if (usage.bytes > LIMITS.bytes) throw new InputError(`${name}: larger than the limit of ${mebibytes(LIMITS.bytes)}.`);
   const source = new Source(text, name);
   const excess = source.startOfLine(LIMITS.lines + 1);
   if (excess !== undefined) source.fail(excess, `more than ${LIMITS.lines} lines, which is the limit.`);
-  const reader = new Reader(source, usage);
-  const places: Place[] = [];
+  const before = { ...usage };
   try {
-    for (const tree of syntaxTrees(source, usage)) {
-      const root = reader.read(tree);
-      if (root.value === null) continue;
-      places.push(new Place(root.value, (path, inKey) => source.where(offsetOf(root, path, inKey))));
-    }
+    return readSource(source, usage, false);
   } catch (error) {
-    const cause = error instanceof InputError && lookalikeIn(source.text);
-    if (!cause) throw error;
-    throw new InputError(`${source.where(cause.offset)}: ${cause.message}\n${error.message}`);
+    if (!(error instanceof InputError)) throw error;
+    const cause = lookalikeIn(source.text);
+    try {
+      if (error instanceof YamlSyntaxError) return readSource(source, Object.assign(usage, before), true);
+    } catch (second) {
+      // The bracket or quote really is unclosed, and the first reading is the one that knows where.
+      if (!(second instanceof InputError)) throw second;
+    }
+    throw cause === undefined
+      ? error
+      : new InputError(`${source.where(cause.offset)}: ${cause.message}\n${error.message}`);
   }
-  return { places, repeatedKey: reader.repeatedKey };
 }
 
 /** The one document of a file in podrace's own formats, where a repeated key is a mistake. */

@@ -1,5 +1,4 @@
 import { InputError } from '@podrace/protocol';
-import { printable } from '../words';
 
 /** A file's text, with the name to call it by in messages. */
 export interface SourceText {
@@ -39,6 +38,6 @@ export class Source {
   }
 
   fail(offset: number, message: string): never {
-    throw new InputError(`${this.where(offset)}: ${printable(message)}`);
+    throw new InputError(`${this.where(offset)}: ${message}`);
   }
 }

@@ -1,10 +1,18 @@
+import { InputError } from '@podrace/protocol';
 import { Composer, CST, Lexer, Parser } from 'yaml';
 import type { ParsedNode } from 'yaml';
 import { LIMITS } from '../limits';
 import type { Usage } from '../limits';
+import { printable } from '../words';
 import type { Source } from './source';
 
 export const TOO_DEEP = `nested more than ${LIMITS.nesting} levels deep, which is the limit.`;
+
+export class YamlSyntaxError extends InputError {
+  constructor(source: Source, offset: number, cause: string) {
+    super(`${source.where(offset)}: not valid YAML or JSON: ${printable(cause.slice(0, 200))}.`);
+  }
+}
 
 /** Where each of several JSON values, written back to back, begins. kubectl takes these; YAML does not. */
 function jsonStarts(text: string): number[] {
@@ -27,13 +35,27 @@ function jsonStarts(text: string): number[] {
   return starts;
 }
 
+/**
+ * YAML wants the later lines of a bracket or a quote indented past its key. kubectl's parser does not, and real manifests
+ * rely on that. The library has no option for it, so this hides the lexer's own minimum inside each one.
+ */
+function lexerOfAnyIndent(): Lexer {
+  let minimum = 0;
+  return Object.defineProperty(new Lexer(), 'indentNext', {
+    get(this: { flowLevel: number; buffer: string; pos: number }) {
+      return this.flowLevel > 0 || /["']/.test(this.buffer.charAt(this.pos)) ? 0 : minimum;
+    },
+    set: (value: number) => (minimum = value),
+  });
+}
+
 /** Feeds the parser by hand, to stop at a limit before the tree is built. */
-function* tokensOf(source: Source, usage: Usage, start: number, end: number | undefined): Generator<CST.Token> {
+function* tokensOf(source: Source, usage: Usage, start: number, lexemes: Iterable<string>): Generator<CST.Token> {
   const parser = new Parser();
   parser.offset = start;
-  for (const lexeme of new Lexer().lex(source.text.slice(start, end))) {
+  for (const lexeme of lexemes) {
     for (const token of parser.next(lexeme)) {
-      if (token.type === 'error') source.fail(token.offset, `not valid YAML or JSON: ${token.message.split(':')[0]}.`);
+      if (token.type === 'error') throw new YamlSyntaxError(source, token.offset, token.message.replace(/: ".*/s, ''));
       yield token;
     }
     if (parser.stack.length > LIMITS.nesting + 2) source.fail(parser.offset, TOO_DEEP);
@@ -45,14 +67,16 @@ function* tokensOf(source: Source, usage: Usage, start: number, end: number | un
 }
 
 /** The syntax tree of each document in YAML, KYAML or JSON. */
-export function* syntaxTrees(source: Source, usage: Usage): Generator<ParsedNode> {
+export function* syntaxTrees(source: Source, usage: Usage, anyIndent: boolean): Generator<ParsedNode> {
   const starts = jsonStarts(source.text);
   for (const [index, start] of starts.entries()) {
+    const text = source.text.slice(start, starts[index + 1]);
+    const lexemes = (anyIndent ? lexerOfAnyIndent() : new Lexer()).lex(text);
     // The library's own check for repeated keys takes quadratic time.
-    const composer = new Composer({ uniqueKeys: false, schema: 'core', resolveKnownTags: false });
-    for (const { errors, contents } of composer.compose(tokensOf(source, usage, start, starts[index + 1]))) {
+    const composer = new Composer({ uniqueKeys: false, strict: false, schema: 'core', resolveKnownTags: false });
+    for (const { errors, contents } of composer.compose(tokensOf(source, usage, start, lexemes))) {
       const [error] = errors;
-      if (error !== undefined) source.fail(error.pos[0], `not valid YAML or JSON: ${error.message.slice(0, 200)}.`);
+      if (error !== undefined) throw new YamlSyntaxError(source, error.pos[0], error.message);
       if (contents !== null) yield contents;
     }
   }
