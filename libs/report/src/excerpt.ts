@@ -6,6 +6,8 @@ export interface Line extends Remark {
   sequence: number;
   pod?: string;
   uid?: string;
+  /** The line of the log that it comes from. */
+  line?: number;
   /** How many times in a row it happened. */
   times: number;
   lastAtUs: number;
