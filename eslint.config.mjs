@@ -18,7 +18,7 @@ const pureSources = readdirSync(libs)
 const throughPorts = 'Pure libraries reach the world through ports, so that a run is a function of its seed.';
 
 export default defineConfig(
-  { ignores: ['dist', '.nx', 'coverage', '**/generated/**'] },
+  { ignores: ['dist', 'tools/types', '.nx', 'coverage', '**/generated/**'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ['**/*.ts', '**/*.tsx'], extends: [ts.configs.recommended] },
