@@ -78,9 +78,12 @@ async function feed(parser: LogParser, paths: readonly string[], signal: AbortSi
   }
 }
 
-async function fixesOf(bug: string): Promise<Resemblance['fixes']> {
-  const { fixes } = await loadScenario(packagePath('scenarios', `${bug}.yaml`));
-  return fixes.map(({ name, merged, description }) => ({ name, merged, description }));
+async function addFixes(resemblances: readonly Resemblance[]): Promise<void> {
+  for (const bug of new Set(resemblances.map(({ name }) => name))) {
+    const scenario = await loadScenario(packagePath('scenarios', `${bug}.yaml`));
+    const fixes = scenario.fixes.map(({ name, merged, description }) => ({ name, merged, description }));
+    for (const resemblance of resemblances) if (resemblance.name === bug) resemblance.fixes = fixes;
+  }
 }
 
 /** A trace begins with a header, and what goes in this one is known only at the log's end. */
@@ -119,7 +122,7 @@ export async function importLog(paths: readonly string[], options: ImportLogOpti
     const importer = new Importer({ name, pod, node, window, trace: spool?.write });
     await feed(importer.parser, inputs, signal);
     const imported = importer.end();
-    for (const resemblance of imported.result.resembles) resemblance.fixes = await fixesOf(resemblance.name);
+    await addFixes(imported.result.resembles);
     spool?.close();
     if (spoolPath !== undefined) await copySpool(spoolPath, imported, options);
     return imported;

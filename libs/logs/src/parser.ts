@@ -11,7 +11,9 @@ import { Calendar } from './syntax/calendar';
 import { TimeQueue } from './time-queue';
 
 /** How many lifecycle lines a line may be out of place by, and still be put in order. */
-export const REORDER_LINES = 10_000;
+const REORDER_LINES = 10_000;
+/** A longer log was not pasted together by hand, and lines that wait are costly. */
+const LONG_LOG_REORDER_LINES = 1000;
 
 export interface ParserOptions extends OutboxOptions {
   /** The trace's time zero, in microseconds since 1970, for a kubelet that logs in UTC. Default: the log's first line. */
@@ -105,7 +107,8 @@ export class LogParser {
 
   private enqueue(fact: Fact): void {
     this.facts.add(fact);
-    this.drain(this.outbox.inferred ? REORDER_LINES : 0);
+    const isLong = this.window !== undefined && this.sources.length === 1;
+    this.drain(this.outbox.inferred ? (isLong ? LONG_LOG_REORDER_LINES : REORDER_LINES) : 0);
   }
 
   private drain(keep: number): void {

@@ -1,6 +1,6 @@
 import { LineSplitter } from '@podrace/trace';
 import type { Reading } from './facts/dumps';
-import type { Fact } from './facts/fact';
+import type { Fact, PodRef } from './facts/fact';
 import { readFreeText } from './facts/free-text';
 import { readRuntime } from './facts/runtime';
 import { readStructured } from './facts/structured';
@@ -16,6 +16,8 @@ const MIN_WRAP_WIDTH = 60;
 const MAX_DUMP_LINES = 200;
 const MAX_DUMP_LENGTH = 2 ** 16;
 const MAX_WAITING_RUNTIME_LINES = 1000;
+/** What a wrap leaves of `key=value` pairs: the end of an id or a key, and perhaps more pairs. */
+const REST_OF_PAIRS = /^(?:[0-9a-f-]+(?:$| \w+=)|\S*[="]| \w+=)/;
 /** The last line of a multi-line value: ` > key=value`, behind any prefix. */
 const VALUE_END = /(?:^|[:\]-] ?) ?>(?: |$)/;
 
@@ -36,6 +38,10 @@ interface OpenEntry {
   width: number;
   /** Inside a `key=<` value: its lines so far. */
   value?: string;
+}
+
+function opensValue(text: string): boolean {
+  return text.charCodeAt(text.length - 1) === 60 && text.endsWith('=<');
 }
 
 function occurrences(text: string, character: string): number {
@@ -88,7 +94,7 @@ export class LogSource {
     const head = findHead(text);
     if (head !== undefined) {
       this.close();
-      this.open = { text, head, line, lines: 1, width: 0, value: text.endsWith('=<') ? '' : undefined };
+      this.open = { text, head, line, lines: 1, width: 0, value: opensValue(text) ? '' : undefined };
     } else if (this.open !== undefined && !this.extend(this.open, text)) this.close();
 
     if (this.open !== undefined) this.open.width = raw.length;
@@ -107,7 +113,7 @@ export class LogSource {
       else {
         const rest = text.slice(end.index + end[0].length);
         open.text = `${open.text.slice(0, -1)}${JSON.stringify(open.value)} ${rest}`;
-        open.value = rest.endsWith('=<') ? '' : undefined;
+        open.value = opensValue(rest) ? '' : undefined;
       }
     }
     open.lines++;
@@ -119,7 +125,7 @@ export class LogSource {
     const atEdge = width === this.widest && width >= MIN_WRAP_WIDTH && text.length <= width;
     if (atEdge && width === this.wrapWidth) return true;
     if (lines > MAX_DUMP_LINES || entry.length > MAX_DUMP_LENGTH || (entry.endsWith('>') && !atEdge)) return false;
-    if (atEdge && (occurrences(entry, '"') % 2 === 1 || entry.endsWith('='))) this.wrapWidth = width;
+    if (atEdge && (occurrences(entry, '"') % 2 === 1 || REST_OF_PAIRS.test(text))) this.wrapWidth = width;
     // Before 1.23 the line breaks inside a dumped spec are written as they are.
     return width === this.wrapWidth || occurrences(entry, '{') > occurrences(entry, '}');
   }
@@ -129,7 +135,8 @@ export class LogSource {
     const { text, head, line, lines } = this.open;
     this.open = undefined;
     this.counts.entries += lines;
-    const reading = this.interpret(text, head);
+    const ref: PodRef = { pod: undefined, uid: undefined };
+    const reading = this.interpret(text, head, ref);
     if (reading !== undefined) this.counts.understood += lines;
     const tells = reading !== undefined && reading.type !== 'routine';
     if (!tells && this.firstUs !== undefined) return;
@@ -147,8 +154,8 @@ export class LogSource {
       line,
       file,
       says: reading,
-      pod: reading.pod,
-      uid: reading.uid,
+      pod: ref.pod ?? reading.pod,
+      uid: ref.uid ?? reading.uid,
       processId: readProcessId(text, head),
     };
     this.latestUs = atUs;
@@ -157,12 +164,12 @@ export class LogSource {
     if (!this.hostSought) this.seekHost(text, head, fact);
   }
 
-  private interpret(text: string, head: Head): Reading | undefined {
+  private interpret(text: string, head: Head, ref: PodRef): Reading | undefined {
     const { message, fields } = readEntry(text, head);
     if (fields === undefined) return readFreeText(message);
     if (head.form === 'runtime') return readRuntime(message, fields);
     // Before 1.21 the JSON format wraps free text.
-    return readStructured(message, fields) ?? (head.form === 'json' ? readFreeText(message) : undefined);
+    return readStructured(message, fields, ref) ?? (head.form === 'json' ? readFreeText(message) : undefined);
   }
 
   private seekHost(text: string, head: Head, { atUs, line, file }: Fact): void {

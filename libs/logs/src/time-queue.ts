@@ -9,7 +9,8 @@ export class TimeQueue<T extends { atUs: number }> {
 
   add(item: T): void {
     const { items } = this;
-    let [low, high] = [this.head, items.length];
+    let low = this.head;
+    let high = items.length;
     if (low === high || (items[high - 1] as T).atUs <= item.atUs) return void items.push(item);
     while (low < high) {
       const middle = (low + high) >> 1;

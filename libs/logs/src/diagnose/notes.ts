@@ -1,6 +1,5 @@
 import { roughDuration, SECOND } from '@podrace/protocol';
 import type { RecordOf } from '@podrace/protocol';
-import { REORDER_LINES } from '../parser';
 import type { LogOverview } from '../parser';
 
 /** Workers wait for the next relist, which is a second away. */
@@ -42,7 +41,6 @@ export function notesOn(overview: LogOverview, longestWait: RecordOf<'worker'> |
       `The longest wait in GetNewerThan was ${roughDuration(waitedUs)} (line ${longestWait?.line}).` +
         (evented ? ' Since 1.32 the evented PLEG makes a worker wait for up to 5 s.' : ''),
     interleaved && 'The process ids alternate, as if several kubelets had written this. Import each node by itself.',
-    misplaced > 0 &&
-      `${misplaced} lines were more than ${REORDER_LINES} lines out of time order, and were taken where they stood.`,
+    misplaced > 0 && `${misplaced} lines were too far out of time order, and were taken where they stood.`,
   ].filter((note) => typeof note === 'string');
 }

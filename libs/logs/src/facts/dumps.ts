@@ -1,7 +1,7 @@
 import type { ContainerState, EventType, PodPhase } from '@podrace/protocol';
 import { detach } from '../syntax/fields';
 import type { ListedContainer, PodRef, Role, Sighting, Statement, SyncFailure } from './fact';
-import { capture, captureNumber, field, grpcCode, instanceId, word } from './values';
+import { capture, captureNumber, field, grpcCode, instanceId, podUid, word } from './values';
 
 /* The Go structures that the kubelet logs whole. Each reader takes what it can from one that was cut off. */
 
@@ -25,7 +25,7 @@ const PLEG_STATES = new Map<string | undefined, Sighting['state']>([
 /** A `PodLifecycleEvent`. `wanted` is whether the pod manager had the pod. */
 export function plegEvent(dump: string | undefined, wanted: boolean): Reading {
   const id = capture(DATA, dump);
-  const uid = capture(ID, dump);
+  const uid = podUid(dump === undefined ? undefined : ID.exec(dump)?.[1]);
   if (id === undefined) return { type: 'mention', uid };
   return {
     type: 'sighting',

@@ -3,21 +3,19 @@ import type { EventType, WorkType } from '@podrace/protocol';
 import type { Fields } from '../syntax/fields';
 import * as dumps from './dumps';
 import type { Reading } from './dumps';
-import type { Sighting, StatementOf, Witness } from './fact';
-import { capture, grpcCode, instanceId, integer, podList, podName, word } from './values';
+import type { PodRef, Sighting, StatementOf, Witness } from './fact';
+import { capture, grpcCode, instanceId, integer, podList, podName, podUid, word } from './values';
 
 /* The kubelet's messages since 1.21. They are matched by their text, since `file:line` changes with every release. */
 
-type Read = (fields: Fields) => Reading | undefined;
+/** `ref` takes the pod that the line's keys name. */
+type Read = (fields: Fields, ref: PodRef) => Reading | undefined;
 
-/** Adds the pod that the line's keys name. */
 function ofPod(read: Read): Read {
-  return (fields) => {
-    const reading = read(fields);
-    if (reading === undefined) return undefined;
-    reading.pod ??= podName(fields.get('pod'));
-    reading.uid ??= word(fields.get('podUID') ?? fields.get('podID'));
-    return reading;
+  return (fields, ref) => {
+    ref.pod = podName(fields.get('pod'));
+    ref.uid = podUid(fields.get('podUID') ?? fields.get('podID'));
+    return read(fields, ref);
   };
 }
 
@@ -304,6 +302,6 @@ for (const [message, read] of [
   }
 }
 
-export function readStructured(message: string, fields: Fields): Reading | undefined {
-  return BY_MESSAGE.get(message.endsWith(' ') ? message.trimEnd() : message)?.(fields);
+export function readStructured(message: string, fields: Fields, ref: PodRef): Reading | undefined {
+  return BY_MESSAGE.get(message.charCodeAt(message.length - 1) === 32 ? message.trimEnd() : message)?.(fields, ref);
 }

@@ -31,9 +31,24 @@ const CODE = /code = (\w{1,30})/;
 /** Before structured logging: `name_namespace(uid)`. */
 const OLD_POD = /(?<![\w.-])([a-z0-9.-]{1,253})_([a-z0-9-]{1,63})\(([\w-]{0,64})\)/;
 
+type ReadName = (text: string | undefined) => string | undefined;
+
+/** Lines come in bursts about one pod, and the very same string is quicker to look up than an equal one. */
+function rememberingLast(read: ReadName): ReadName {
+  let lastText: string | undefined;
+  let last: string | undefined;
+  return (text) => {
+    if (text === undefined) return undefined;
+    if (text !== lastText) last = read((lastText = text));
+    return last;
+  };
+}
+
 export function word(text: string | undefined): string | undefined {
   return capture(WORD, text);
 }
+
+export const podUid = rememberingLast(word);
 
 export function integer(text: string | undefined): number | undefined {
   return captureNumber(INTEGER, text);
@@ -49,10 +64,10 @@ export function oldPod(text: string): PodRef {
   return name === undefined ? {} : { pod: detach(`${namespace}/${name}`), uid: word(uid) };
 }
 
-export function podName(text: string | undefined): string | undefined {
+export const podName = rememberingLast((text) => {
   const name = capture(POD, text);
   return name === undefined || name.includes('/') ? name : (oldPod(text ?? '').pod ?? `default/${name}`);
-}
+});
 
 export function podList(text = ''): PodRef[] {
   const pods = text.split(/[\s,;"[\]\\]+/).map((item) => (item.includes('(') ? oldPod(item) : { pod: podName(item) }));

@@ -1,4 +1,4 @@
-import type { Fact, PodStatement, StatementOf } from '../facts/fact';
+import type { Fact, PodStatement, StatementOf, Witness } from '../facts/fact';
 import { Decisions } from './decisions';
 import { Instances } from './instances';
 import type { Life } from './life';
@@ -10,6 +10,14 @@ import { Probes } from './probes';
 import { Reports } from './reports';
 import { Truth } from './truth';
 import { Workers } from './workers';
+
+const SIGHTINGS: Record<Witness, string> = {
+  relist: 'relist-sighting',
+  'sync-loop': 'sync-loop-sighting',
+  stream: 'stream-sighting',
+  kubelet: 'kubelet-sighting',
+  runtime: 'runtime-sighting',
+};
 
 function instanceOf(says: PodStatement): string | undefined {
   if (says.type === 'sighting') return says.sighting.sandboxId ?? says.sighting.id;
@@ -43,7 +51,7 @@ export class Interpreter {
   accept(fact: Fact): void {
     const { says } = fact;
     this.node.process(fact);
-    this.node.seen.add(says.type === 'sighting' ? `${says.by}-sighting` : says.type);
+    this.node.seen.add(says.type === 'sighting' ? SIGHTINGS[says.by] : says.type);
     if (says.type === 'sighting' && says.by === 'relist' && says.sighting.state === 'running')
       this.node.seen.add('relisted');
     this.learn(fact);
@@ -79,7 +87,10 @@ export class Interpreter {
       case 'call-failed':
         return this.workers.callFailed(says, fact);
       default: {
-        if (says.type === 'event') [this.node.evented, this.node.since134] = [true, says.since134];
+        if (says.type === 'event') {
+          this.node.evented = true;
+          this.node.since134 = says.since134;
+        }
         if (says.type === 'sighting' && says.by === 'sync-loop') this.node.loop(fact);
         const life = this.lives.find(fact, instanceOf(says));
         if (life !== undefined) this.aboutLife(life, says, fact);

@@ -66,6 +66,7 @@ export class Life {
 
   /** In the order first seen, which for init containers is the spec's. */
   readonly roles = new Map<string, Role>();
+  planVersion = 0;
   /** Oldest first. */
   instances: Instance[] = [];
   sandboxId?: string;
@@ -93,7 +94,7 @@ export class Life {
 
   /** Fixed by its first record. */
   shownUid?: string;
-  shownPlan?: string;
+  shownPlan?: number;
   shownDeleted = false;
   /** The record that the worker's next one follows from. */
   cause?: RecordId;
@@ -129,9 +130,11 @@ export class Life {
 
   learnRole(container: string, role: Role): void {
     const known = this.roles.get(container);
+    if (known === role) return;
     // A container is taken for a regular one until a line says otherwise.
     if (known === undefined || known === 'regular' || (known === 'init' && role !== 'regular') || role === 'sidecar') {
       this.roles.set(container, role);
+      if (role !== 'plain-init' || known !== 'init') this.planVersion++;
     }
   }
 }

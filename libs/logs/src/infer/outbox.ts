@@ -14,6 +14,17 @@ const DEFAULT_GRACE_SECONDS = 30;
 
 export type Note = Omit<LogBody, 'kind' | 'topic'> & { topic: Topic };
 
+/** Room for the fields of the common kinds. With one shape, the folds over a trace run several times as fast. */
+function blankRecord(): TraceRecord {
+  const _ = undefined;
+  // prettier-ignore
+  return {
+    kind: _, event: _, work: _, waitedUs: _, detail: _, action: _, reason: _, believed: _, purpose: _, topic: _,
+    type: _, value: _, message: _, state: _, instance: _, sandboxId: _, exitCode: _, why: _, pod: _, uid: _,
+    container: _, attempt: _, sandbox: _, id: _, atUs: _, service: _, causes: _, line: _, file: _,
+  } as unknown as TraceRecord;
+}
+
 export interface OutboxOptions {
   /**
    * False for the whole log of a running kubelet. It leaves out the records that are only inferred (`life`, `truth`),
@@ -81,9 +92,9 @@ export class Outbox {
 
   writeAbout(life: Life, mark: Mark, service: Service, body: RecordBody, cause?: RecordId): RecordId | undefined {
     if (this.inferred && life.shownPlan === undefined) this.writeLife(life, mark);
-    body.pod = life.pod.key ??= this.names.keyOf(life.pod.name, life.isStatic);
-    body.uid = this.inferred ? (life.shownUid ??= life.uid ?? `line-${life.first.line}`) : life.uid;
-    return this.isWanted(life, body.pod) ? this.write(mark, service, body, cause) : undefined;
+    const pod = (life.pod.key ??= this.names.keyOf(life.pod.name, life.isStatic));
+    const uid = this.inferred ? (life.shownUid ??= life.uid ?? `line-${life.first.line}`) : life.uid;
+    return this.isWanted(life, pod) ? this.write(mark, service, body, cause, pod, uid) : undefined;
   }
 
   forget(life: Life, atUs: number): void {
@@ -102,8 +113,7 @@ export class Outbox {
   /** Its deletion; otherwise its beginning, or an update if more of its containers are known by now. */
   writeLife(life: Life, mark: Mark, deleted = false): void {
     if (deleted) this.writeLife(life, mark);
-    const roles = [...life.roles];
-    const plan = roles.join();
+    const plan = life.planVersion;
     if (!deleted && (plan === life.shownPlan || life.shownDeleted)) return;
     const change = deleted ? 'deleted' : life.shownPlan === undefined ? 'added' : 'updated';
     life.shownPlan = plan;
@@ -114,7 +124,7 @@ export class Outbox {
       pod: '',
       uid: '',
       source: life.isStatic ? 'file' : 'api',
-      containers: roles
+      containers: [...life.roles]
         .map(([name, role]) => ({ name, role: role === 'plain-init' ? ('init' as const) : role }))
         .sort((a, b) => Number(a.role === 'regular') - Number(b.role === 'regular')),
       restartPolicy: 'Always',
@@ -127,14 +137,23 @@ export class Outbox {
     return pod === undefined || namesPod(pod, key) || namesPod(pod, life.pod.name) || pod === life.uid;
   }
 
-  private write(mark: Mark, service: Service, body: RecordBody, cause?: RecordId): RecordId {
-    const record = body as TraceRecord;
+  private write(
+    mark: Mark,
+    service: Service,
+    body: RecordBody,
+    cause?: RecordId,
+    pod?: string,
+    uid?: string,
+  ): RecordId {
+    const record: TraceRecord = Object.assign(blankRecord(), body);
+    record.pod = pod;
+    record.uid = uid;
     record.id = `${service}:${this.options.incarnation ?? 1}:${++this.sequence}`;
     record.atUs = this.writtenUs = Math.max(this.writtenUs, mark.atUs - this.zeroUs);
     record.service = service;
     record.causes = cause === undefined ? NO_CAUSES : [cause];
     record.line = mark.line;
-    if (mark.file !== undefined) record.file = mark.file;
+    record.file = mark.file;
     this.sink(record);
     return record.id;
   }

@@ -113,7 +113,15 @@ export function readTimeUs(line: string, { form, start }: Head, calendar: Calend
 }
 
 export function readProcessId(line: string, { form, start }: Head): number | undefined {
-  const pid = form === 'klog' ? execAt(KLOG_PID, line, start)?.[1] : undefined;
+  if (form !== 'klog') return undefined;
+  // As klog writes it, it is padded to seven places.
+  if (line.charCodeAt(start + 21) === 32 && line.charCodeAt(start + 29) === 32) {
+    let from = start + 22;
+    while (from < start + 28 && line.charCodeAt(from) === 32) from++;
+    const padded = digits(line, from, start + 29 - from);
+    if (!Number.isNaN(padded)) return padded;
+  }
+  const pid = execAt(KLOG_PID, line, start)?.[1];
   return pid === undefined ? undefined : Number(pid);
 }
 
