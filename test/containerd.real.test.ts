@@ -1,7 +1,10 @@
+import { Containerd } from '@podrace/host';
+import { execFile } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { podrace, startPodrace } from './support/cli';
+import { promisify } from 'node:util';
+import { BIN, podrace, scratch, startPodrace } from './support/cli';
 import { CONTAINERD, describeNeeding } from './support/needs';
 import { until } from './support/until';
 
@@ -70,6 +73,27 @@ describeNeeding([...CONTAINERD, 'nats-server'], '--runtime containerd', () => {
     },
     180_000,
   );
+
+  // On a cgroup v1 host this shows a v2 tree with no controllers, which is also what a container on a v2 host gets.
+  test.concurrent(
+    'runs pods on cgroup v2',
+    async () => {
+      const script = `grep -q '^cgroup2 ${CGROUPS} ' /proc/mounts || mount -t cgroup2 none ${CGROUPS}; exec "$@"`;
+      const run = ['run', 'examples/web.yaml', '--duration', '15s', '--json', ...ON_CONTAINERD];
+      const { stdout } = await promisify(execFile)('unshare', [
+        '--mount',
+        'sh',
+        '-ec',
+        script,
+        'sh',
+        process.execPath,
+        BIN,
+        ...run,
+      ]);
+      expect(JSON.parse(stdout).pods[0].containers).toMatchObject([{ created: 1, running: 1 }]);
+    },
+    180_000,
+  );
 });
 
 describeNeeding([...CONTAINERD, 'nats-server'], 'a run on containerd that is cut short', () => {
@@ -97,6 +121,22 @@ describeNeeding([...CONTAINERD, 'nats-server'], 'a run on containerd that is cut
   );
 
   test.concurrent(
+    'by SIGKILL to its keeper too is cleaned up by the next run',
+    async () => {
+      const { child, pid } = await runUntilServing();
+      const unshare = processesOf(pid).find(({ command }) => /^[^\0]*unshare\0/.test(command));
+      process.kill(Number(/^PPid:\s*(\d+)/m.exec(read(`/proc/${unshare?.id}/status`))?.[1]), 'SIGKILL');
+      child.kill('SIGKILL');
+      await until(() => processesOf(pid).length === 0);
+      await until(async () => {
+        await (await Containerd.open()).close();
+        return possessionsOf(pid).length === 0;
+      });
+    },
+    180_000,
+  );
+
+  test.concurrent(
     "by containerd's death has no verdict, and says why",
     async () => {
       const { done, pid } = await runUntilServing();
@@ -108,4 +148,33 @@ describeNeeding([...CONTAINERD, 'nats-server'], 'a run on containerd that is cut
     },
     120_000,
   );
+});
+
+describeNeeding([...CONTAINERD, 'kubelet@1.34.3'], 'under a real kubelet', () => {
+  const folder = scratch();
+
+  test('containers act out the workloads that depend on their attempt, their life or a probe', async () => {
+    const liveness = { exec: { command: ['true'] }, periodSeconds: 1, timeoutSeconds: 10, failureThreshold: 1 };
+    const containers = [{ name: 'list' }, { name: 'once' }, { name: 'sick', livenessProbe: liveness }];
+    const spec = { containers: containers.map((container) => ({ ...container, image: 'any' })) };
+    const scenario = {
+      workloads: {
+        list: [{ startFails: true }, { runs: '0s', exitCode: 7 }],
+        once: { onlyOnce: true, runs: '0s' },
+        sick: [{ liveness: { failsAfter: '1s' }, preStopTakes: '200ms', stopsIn: '200ms', exitCode: 9 }, {}],
+      },
+      steps: [{ at: '0s', apply: { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'web' }, spec } }],
+      invariants: ['single-instance'],
+      duration: '20s',
+    };
+    const [file, trace] = [folder.write('acts.json', JSON.stringify(scenario)), folder.path('acts.jsonl')];
+    expect(await podrace('run', file, '--engine', 'kubelet', '--trace', trace)).toMatchObject({ code: 0 });
+    const exits = read(trace)
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line))
+      .filter(({ kind, state, attempt }) => kind === 'truth' && state === 'exited' && attempt < 2)
+      .map(({ container, attempt, exitCode }) => `${container}#${attempt} ${exitCode}`);
+    expect(exits.sort()).toEqual(['list#0 128', 'list#1 7', 'once#0 0', 'once#1 1', 'sick#0 9']);
+  }, 120_000);
 });

@@ -107,6 +107,11 @@ export class Cgroups {
     this.roots.forEach(removeTree);
   }
 
+  /** False inside a container on cgroup v2, whose own cgroup hands no controller down. */
+  get hasCpuController(): boolean {
+    return this.roots.some((root) => Object.keys(CPU_WEIGHTS).some((file) => existsSync(join(root, file))));
+  }
+
   leaves(leaf: Leaf): string[] {
     return this.roots.map((root) => join(root, leaf));
   }

@@ -11,7 +11,7 @@ const NETWORK = {
 };
 
 /** Writes containerd's configuration into `folder`, and returns the file. Version 2 serves containerd 1.7 and 2. */
-export function writeConfig(folder: string, socket: string, snapshotter: string): string {
+export function writeConfig(folder: string, socket: string, snapshotter: string, hasCpuController: boolean): string {
   const text = JSON.stringify;
   const networks = join(folder, 'cni');
   mkdirSync(networks);
@@ -34,6 +34,8 @@ sandbox_image = ${text(BUSYBOX_IMAGE)}
 # Root inside a container often lacks CAP_SYS_RESOURCE, and cannot load AppArmor profiles.
 restrict_oom_score_adj = true
 disable_apparmor = true
+# A sandbox is otherwise given a CPU weight, and fails to start where it cannot have one.
+disable_cgroup = ${!hasCpuController}
 
 [plugins."io.containerd.grpc.v1.cri".containerd]
 snapshotter = ${text(snapshotter)}

@@ -48,7 +48,7 @@ export class Containerd {
     private readonly signal: AbortSignal | undefined,
   ) {
     this.snapshotter = namespaces.hasOverlay ? 'overlayfs' : 'native';
-    this.config = writeConfig(folder, socket, this.snapshotter);
+    this.config = writeConfig(folder, socket, this.snapshotter, namespaces.hasCpuController);
     this.log = join(folder, 'containerd.log');
   }
 

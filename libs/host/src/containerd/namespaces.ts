@@ -135,6 +135,10 @@ export class Namespaces {
     return new Namespaces(keeper, ended, cgroups, Number(pid), overlay === 'yes');
   }
 
+  get hasCpuController(): boolean {
+    return this.cgroups.hasCpuController;
+  }
+
   /** The child is a wrapper: `kill` signals the program itself, and the wrapper then ends as the program did. */
   spawn(program: string, args: readonly string[], options: SpawnOptions = {}, leaf: Leaf = 'guests'): ChildProcess {
     const enter = [findProgram('nsenter') ?? 'nsenter', `--target=${this.pid}`, ...KINDS, '--'];
