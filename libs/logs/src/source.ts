@@ -62,6 +62,7 @@ export class LogSource {
   private widest = 0;
   private wrapWidth?: number;
   private hostSought = false;
+  private endsLinesInCr = false;
   /** The runtime's lines have a zone and klog's do not, so they wait for the next klog line to show the difference. */
   private runtimeFacts: Fact[] = [];
   private shiftUs?: number;
@@ -74,7 +75,9 @@ export class LogSource {
   ) {}
 
   push(text: string): void {
-    this.splitter.push(text);
+    // Only if no line ends otherwise: a probe's output may hold carriage returns too.
+    if (this.counts.read === 0 && !text.includes('\n') && /\r[^\r]/.test(text)) this.endsLinesInCr = true;
+    this.splitter.push(this.endsLinesInCr ? text.replaceAll('\r', '\n') : text);
   }
 
   /** Reads the latest entry now, without waiting to see whether the next line continues it. */

@@ -39,6 +39,7 @@ export const SAME_LINES: Record<string, (log: string) => string> = {
   ),
   'a node address in front': each((line) => `192.0.2.10: ${line}`),
   'CRLF and a byte-order mark': (log) => `\uFEFF${log.replaceAll('\n', '\r\n')}`,
+  'carriage returns alone': (log) => log.replaceAll('\n', '\r'),
   'spaces collapsed': each((line) => line.replace(/ +/g, ' ')),
   'bold and backticks': eachEntry((entry, i) => (i % 2 ? `**${entry}**` : `> \`${entry}\``)),
   'retyped, with remarks': each((line) => line.replace(/ +\d+ (\S+:\d+)\] ("[^"]*") /, ' $1 $2, <- look at this, ')),
