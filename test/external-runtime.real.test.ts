@@ -1,10 +1,13 @@
 import { CriClient, pb, serveRuntime } from '@podrace/cri';
 import { openRuntime } from '@podrace/engine';
-import { Containerd, RealClock } from '@podrace/host';
+import { buildBusyboxImage, Containerd, RealClock } from '@podrace/host';
 import { CallError, keyedRandom } from '@podrace/protocol';
 import type { Runtime } from '@podrace/protocol';
 import { RuntimeModel } from '@podrace/runtime-model';
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { podrace, scratch } from './support/cli';
 import { CONTAINERD, describeNeeding } from './support/needs';
 import { until } from './support/until';
@@ -100,6 +103,20 @@ describeNeeding([...CONTAINERD, 'nats-server'], "somebody else's containerd", ()
     expect((await sandboxes()).map(({ uid }) => uid)).toEqual(['foreign']);
     await removeForeignPod();
   });
+
+  test('pulls --image, and runs a scenario on it', async () => {
+    await buildBusyboxImage(folder.path('tools.tar'), 'localhost/tools:1', [__filename]);
+    execFileSync('tar', ['-xf', 'tools.tar'], { cwd: folder.directory });
+    const args = [join(__dirname, 'fixtures/registry.js'), folder.directory, '5000'];
+    await once(containerd.namespaces.spawn(process.execPath, args).stdout!, 'data');
+    const run = ['run', 'duplicate-container', '--duration', '10s', '--engine', 'bus', '--runtime', spec, '--image'];
+
+    const absent = await podrace(...run, '127.0.0.1:5000/absent:1');
+    expect(absent.stderr).toMatch(/cannot get the image 127.0.0.1:5000\/absent:1: .*\n.*--image/);
+    expect(absent.code).toBe(3);
+    expect((await podrace(...run, '127.0.0.1:5000/tools:1')).stdout).toContain('app#1 exits 1');
+    expect(await sandboxes()).toEqual([]);
+  }, 180_000);
 
   test('serves one run at a time', async () => {
     const host = await openRuntime(spec);

@@ -2,9 +2,9 @@ import { buildBusyboxImage } from '@podrace/host';
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { registryOf } from './fixtures/registry';
 import { scratch, startPodrace } from './support/cli';
 import { CONTAINERD, describeNeeding } from './support/needs';
 
@@ -12,20 +12,7 @@ const folder = scratch();
 const SERVER = join(__dirname, 'fixtures/probed-server.js');
 const NODE_IMAGE = 'localhost/node:1';
 
-/** Serves the one image in an OCI archive as `tools:1`, as a registry would. */
-const registry = createServer(({ url = '' }, response) => {
-  const [manifest] = JSON.parse(readFileSync(folder.path('index.json'), 'utf8')).manifests;
-  const [, kind, reference] = /^\/v2\/tools\/(manifests|blobs)\/(1|sha256:\w+)$/.exec(url) ?? [];
-  if (kind === undefined) return void response.writeHead(404).end();
-  const digest = reference === '1' ? manifest.digest : reference;
-  const body = readFileSync(folder.path(`blobs/${digest.replace(':', '/')}`));
-  const headers = {
-    'content-type': manifest.mediaType,
-    'content-length': body.length,
-    'docker-content-digest': digest,
-  };
-  response.writeHead(200, headers).end(body);
-});
+const registry = registryOf(folder.directory);
 const inRegistry = (image: string) => `127.0.0.1:${(registry.address() as AddressInfo).port}/${image}`;
 
 function run(name: string, containers: object[], steps: object[] = []) {
