@@ -20,6 +20,7 @@ RUN apt-get update \
   && apt-get install -y --no-install-recommends nats-server \
   && rm -rf /var/lib/apt/lists/*
 COPY docker/start-nats.sh ./
+RUN chmod a+r start-nats.sh
 CMD ["sh", "start-nats.sh"]
 
 FROM base AS build

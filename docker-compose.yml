@@ -13,7 +13,7 @@ x-bus: &bus
   PODRACE_TOKEN_FILE: /secrets/token
 
 x-health: &health
-  interval: 2s
+  interval: 5s
   timeout: 5s
   retries: 5
   start_period: 2m
