@@ -9,8 +9,7 @@ export type Column = (Event | undefined)[];
 const MAX_EDITS = 600;
 const MAX_ALIGNED = 1500;
 
-/** Pairs up the events that two runs share, in the order of both. */
-export function align(a: readonly Event[], b: readonly Event[]): Column[] {
+function paired(a: readonly Event[], b: readonly Event[]): Column[] {
   const keys = (events: readonly Event[], limit: number): string[] => events.slice(0, limit).map(stableKey);
   const changes =
     diffArrays(keys(a, MAX_ALIGNED), keys(b, MAX_ALIGNED), { maxEditLength: MAX_EDITS }) ??
@@ -22,6 +21,17 @@ export function align(a: readonly Event[], b: readonly Event[]): Column[] {
   }
   while (i < a.length || j < b.length) columns.push([a[i++], b[j++]]);
   return columns;
+}
+
+/** Pairs up the events that two runs share, in the order of both, and sets the two where they part side by side. */
+export function align(a: readonly Event[], b: readonly Event[], [ours, theirs]: Column = []): Column[] {
+  if (ours === undefined || theirs === undefined) return paired(a, b);
+  const side = (sign: number): Column[] =>
+    paired(
+      a.filter(({ index }) => Math.sign(index - ours.index) === sign),
+      b.filter(({ index }) => Math.sign(index - theirs.index) === sign),
+    );
+  return [...side(-1), [ours, theirs], ...side(1)];
 }
 
 export type Divergence = [EventOf<'decision' | 'worker'> | undefined, EventOf<'decision' | 'worker'> | undefined];

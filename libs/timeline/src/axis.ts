@@ -111,12 +111,14 @@ function widestSqueeze(fits: (squeeze: number) => boolean): number {
   return low;
 }
 
-function orderAxes(diagrams: readonly Diagram[], width: number, also: readonly Event[]): Axis[] {
+function orderAxes(diagrams: readonly Diagram[], width: number, parting: Column): Axis[] {
   const [first, second] = diagrams;
   const columns =
-    second === undefined ? (first?.shown.map((event) => [event]) ?? []) : align(first?.shown ?? [], second.shown);
+    second === undefined
+      ? (first?.shown.map((event) => [event]) ?? [])
+      : align(first?.shown ?? [], second.shown, parting);
   const claims = new Map(diagrams.flatMap((diagram) => [...claimsOf(diagram)]));
-  const focus = new Set([...(first === undefined ? [] : focusOf(first)), ...also]);
+  const focus = new Set([...(first === undefined ? [] : focusOf(first)), ...parting]);
   const inFocus = (column: Column): boolean => column.some((event) => event !== undefined && focus.has(event));
   const start = Math.max(0, columns.findIndex(inFocus));
   const focused = columns.slice(start, columns.findLastIndex(inFocus) + 1);
@@ -146,9 +148,9 @@ function around(events: readonly Event[]): Range {
   return { from: from - span * 0.03, to: from + span * 1.18 };
 }
 
-function timeAxes(diagrams: readonly Diagram[], also: readonly Event[]): Axis[] {
+function timeAxes(diagrams: readonly Diagram[], parting: Column): Axis[] {
   const whole = around(diagrams.flatMap(({ run }) => [...run.events.slice(0, 1), ...run.events.slice(-1)]));
-  const opening = around([...diagrams.slice(0, 1).flatMap(focusOf), ...also]);
+  const opening = around([...diagrams.slice(0, 1).flatMap(focusOf), ...parting.filter((event) => event !== undefined)]);
   return diagrams.map(({ run }) => {
     let latestUs = -Infinity;
     const positions = Float64Array.from(run.events, ({ atUs }) => (latestUs = Math.max(latestUs, atUs)));
@@ -156,14 +158,9 @@ function timeAxes(diagrams: readonly Diagram[], also: readonly Event[]): Axis[] 
   });
 }
 
-/** An axis for one diagram, or two aligned. It opens on the first one's explanation and on `also`, in `width` pixels. */
-export function axesOf(
-  diagrams: readonly Diagram[],
-  mode: AxisMode,
-  width: number,
-  also: readonly Event[] = [],
-): Axis[] {
-  return mode === 'order' ? orderAxes(diagrams, width, also) : timeAxes(diagrams, also);
+/** An axis for one diagram, or two aligned. It opens on the first one's explanation and their `parting`, in `width` pixels. */
+export function axesOf(diagrams: readonly Diagram[], mode: AxisMode, width: number, parting: Column = []): Axis[] {
+  return mode === 'order' ? orderAxes(diagrams, width, parting) : timeAxes(diagrams, parting);
 }
 
 /** Zooms by `factor` about the point `share` of the way across. */

@@ -12,6 +12,8 @@ import type { Settings } from '../trace/settings';
 
 export const SHARE_SEEDS = 10;
 const SHARE_DELAYS = 24;
+/** A sweep waits until the other controls have come to rest. */
+const REST_MS = 200;
 /** A sweep is hundreds of runs, so that of a longer run waits to be asked for. */
 const MAX_RECORDS_UNASKED = 20_000;
 
@@ -57,7 +59,11 @@ export class Sweeps {
     const question = computed(() => JSON.stringify(this.wanted.value && this.settingsAt(0, undefined)));
     effect(() => {
       void question.value;
-      queueMicrotask(() => void this.sweepAll());
+      this.simulator.stop();
+      // The old answers go at once. The bands stay, so that the page does not jump.
+      this.bands.value = this.bands.peek().map(({ fix }) => ({ fix }));
+      const timer = setTimeout(() => void this.sweepAll(), REST_MS);
+      return () => clearTimeout(timer);
     });
   }
 
@@ -82,7 +88,6 @@ export class Sweeps {
 
   private async sweepAll(): Promise<void> {
     const { simulator, session, bands } = this;
-    simulator.stop();
     const [swept, settings] = [this.swept.value, this.settingsAt(0, undefined)];
     if (swept === undefined || settings === undefined || !this.wanted.value) return void (bands.value = []);
     const base = scenarioWith(session.recorded.header.scenario, settings);

@@ -37,8 +37,8 @@ export class ViewState {
 
   readonly panels = computed((): Panel[] => {
     const diagrams = this.diagrams.value;
-    const also = this.parting.value?.filter((event) => event !== undefined).slice(0, 1);
-    const axes = axesOf(diagrams, this.mode.value, this.width.value - GUTTER, also);
+
+    const axes = axesOf(diagrams, this.mode.value, this.width.value - GUTTER, this.parting.value);
     return diagrams.flatMap((diagram, i) => (axes[i] === undefined ? [] : { diagram, axis: axes[i] }));
   });
 

@@ -1,3 +1,4 @@
+import { Judge } from '@podrace/invariants';
 import { Story } from '@podrace/report';
 import { chromeTrace, figureSvg } from '@podrace/timeline';
 import type { Run } from '@podrace/timeline';
@@ -7,11 +8,12 @@ import { download, fileStem } from '../browser';
 import type { ViewState } from '../timeline/view-state';
 import { scenarioText } from './scenario-text';
 
-function storyOf({ header, events, result }: Run): string {
+function storyOf({ header, records, result }: Run): string {
   const story = new Story(header);
-  for (const event of events) {
-    if (event.kind === 'violation') story.onViolation(event.violation);
-    else story.observe(event);
+  const judge = new Judge(header, story.onViolation);
+  for (const record of records) {
+    judge.observe(record);
+    story.observe(record);
   }
   return `${story.render(result)}\n`;
 }

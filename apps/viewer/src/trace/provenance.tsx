@@ -7,7 +7,8 @@ import { Simulator } from '../simulator/simulator';
 
 /** Hashing waits until a slider has come to rest. */
 const REST_MS = 300;
-const MAX_RECORDS_RERUN = 50_000;
+/** Hashing more would hold the page up, and a page may not have all of such a trace. */
+const MAX_RECORDS_HASHED = 50_000;
 
 function hashOf({ records }: Run): string {
   const hash = new TraceHash();
@@ -19,6 +20,7 @@ function hashOf({ records }: Run): string {
 function useHash(run: Run, reruns: boolean): { hash: string; same?: boolean } | undefined {
   const [found, setFound] = useState<{ run: Run; hash: string; same?: boolean }>();
   useEffect(() => {
+    if (run.records.length > MAX_RECORDS_HASHED) return undefined;
     const simulator = new Simulator();
     const timer = setTimeout(() => {
       const hash = hashOf(run);
@@ -55,8 +57,7 @@ export function Provenance({ run, changed }: { run: Run; changed: boolean }): JS
   const { header, result, records } = run;
   const { scenario, seed, engine } = header;
   const whole = records.at(-1)?.kind === 'end' && result.failure === undefined;
-  const { hash, same } =
-    useHash(run, !changed && engine === 'sim' && whole && records.length <= MAX_RECORDS_RERUN) ?? {};
+  const { hash, same } = useHash(run, !changed && engine === 'sim' && whole) ?? {};
   const replay = changed ? undefined : header.replay;
   return (
     <dl class="card provenance">
