@@ -15,6 +15,12 @@ export async function timeMs(work: () => unknown): Promise<number> {
   return performance.now() - start;
 }
 
+export async function medianMs(times: number, work: (index: number) => unknown): Promise<number> {
+  const samples: number[] = [];
+  for (let i = 0; i < times; i++) samples.push(await timeMs(() => work(i)));
+  return median(samples);
+}
+
 /** The wall time of one whole Node process. */
 export function processMs(args: readonly string[]): number {
   const start = performance.now();

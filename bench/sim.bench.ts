@@ -3,28 +3,11 @@ import { NODE_SCHEDULER, packagePath } from '@podrace/host';
 import { RELEASES } from '@podrace/kubelet';
 import { MINUTE } from '@podrace/protocol';
 import type { Scenario } from '@podrace/scenario';
-import { EventLoop, simulate } from '@podrace/sim';
-import { figure, liveHeapMb, median, note, processMs, target, timeMs } from './measure';
+import { simulate } from '@podrace/sim';
+import { bareEventUs } from './bare-loop';
+import { figure, liveHeapMb, median, medianMs, note, processMs, target, timeMs } from './measure';
 
 const BIN = packagePath('bin', 'podrace.js');
-
-async function medianMs(times: number, work: (index: number) => unknown): Promise<number> {
-  const samples: number[] = [];
-  for (let i = 0; i < times; i++) samples.push(await timeMs(() => work(i)));
-  return median(samples);
-}
-
-/** The same heap and the same settling, with nothing to do: the limit. */
-async function bareEventUs(): Promise<number> {
-  const maxEvents = 500_000;
-  const ms = await medianMs(5, () => {
-    const loop = new EventLoop(0);
-    const again = (): unknown => loop.at(loop.nowUs() + 25, again);
-    for (let timer = 0; timer < 8; timer++) again();
-    return loop.run(NODE_SCHEDULER, { maxEvents });
-  });
-  return (1000 * ms) / maxEvents;
-}
 
 async function againstTheBus(scenario: Scenario): Promise<void> {
   const batch = 500;

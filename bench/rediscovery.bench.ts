@@ -1,0 +1,78 @@
+import { catalogueNames, loadScenario } from '@podrace/engine';
+import { scopeOf } from '@podrace/explorer';
+import { isRealistic } from '@podrace/faults';
+import { NODE_SCHEDULER } from '@podrace/host';
+import { MILLISECOND, MINUTE, SUBJECT_NAMES, SUBJECTS } from '@podrace/protocol';
+import type { Fault, Subject } from '@podrace/protocol';
+import type { Scenario } from '@podrace/scenario';
+import { bareTarget, Dice, inlineExecutor, runCampaign, seedsFrom, symptomOf, TrialRunner } from '@podrace/search';
+import type { Injection } from '@podrace/search';
+import { simulate } from '@podrace/sim';
+import { median, note, percentile, target } from './measure';
+
+const SEEDS = seedsFrom(1, 30);
+const MAX_RUNS = 400;
+
+type Strategy = (scenario: Scenario, symptom: string, seed: number) => Promise<number>;
+
+/** A shorter search is the beginning of a longer one, so most seeds need only the first. */
+const guided: Strategy = async (scenario, symptom, seed) => {
+  for (const runs of [15, 80, MAX_RUNS]) {
+    const terms = { scope: scopeOf({}), seed, runs, varyPods: false, hurry: AbortSignal.abort() };
+    const { findings } = await runCampaign(scenario, { ...terms, executor: inlineExecutor(NODE_SCHEDULER) });
+    const found = findings.find((finding) => finding.symptom === symptom);
+    if (found !== undefined) return found.firstRun;
+  }
+  return Infinity;
+};
+
+function randomInjection(dice: Dice): Injection {
+  const subject = dice.pick(SUBJECT_NAMES as [Subject, ...Subject[]]);
+  const delayUs = dice.logUniform(MILLISECOND, 5 * MINUTE);
+  const isRequest = SUBJECTS[subject].kind === 'request';
+  const phase = isRequest ? dice.pick(['request', 'reply']) : undefined;
+  const action = dice.pick<Partial<Fault>>([
+    { delayUs },
+    { drop: true },
+    { error: 'UNAVAILABLE' },
+    { delayUs, outliveCaller: true },
+  ]);
+  const fault = { on: [subject], phase, nth: dice.logUniform(1, 8), times: dice.pick([1, 1, 4]), ...action };
+  return isRealistic(fault) ? { kind: 'delay', fault } : randomInjection(dice);
+}
+
+/** The control: one to three realistic faults, drawn with no look at any run. */
+const random: Strategy = async (scenario, symptom, seed) => {
+  const [dice, runner] = [new Dice(seed, 'random'), new TrialRunner(NODE_SCHEDULER)];
+  for (let run = 1; run <= MAX_RUNS; run++) {
+    const plan = Array.from({ length: dice.integer(1, 3) }, () => randomInjection(dice));
+    if ((await runner.reproduce({ target: bareTarget(scenario), plan, seed }, symptom)) !== undefined) return run;
+  }
+  return Infinity;
+};
+
+async function runsToFind(strategy: Strategy, scenario: Scenario, symptom: string): Promise<number[]> {
+  const runs: number[] = [];
+  for (const seed of SEEDS) runs.push(await strategy(scenario, symptom, seed));
+  return runs;
+}
+
+function spread(runs: readonly number[]): string {
+  const shown = (count: number): string => (count === Infinity ? `over ${MAX_RUNS}` : String(count));
+  return `median ${shown(median(runs))}, 90th percentile ${shown(percentile(runs, 0.9))}`;
+}
+
+async function main(): Promise<void> {
+  for (const name of catalogueNames()) {
+    const scenario = await loadScenario(name);
+    const [violation] = (await simulate(scenario, { seed: 1, scheduler: NODE_SCHEDULER, hash: false })).result
+      .violations;
+    if (scenario.faults.length === 0 || violation === undefined) continue;
+    const symptom = symptomOf(scenario, violation);
+    const runs = await runsToFind(guided, scenario, symptom);
+    target(`runs to rediscover ${name}, median of ${SEEDS.length} seeds`, median(runs), { atMost: 200 });
+    note(`explore: ${spread(runs)}. Random faults: ${spread(await runsToFind(random, scenario, symptom))}.`);
+  }
+}
+
+void main();
