@@ -52,7 +52,15 @@ describeNeeding(['nats-server'], 'explore --nats', () => {
 describeNeeding([...CONTAINERD, 'kubelet@1.31.4'], 'explore --confirm', () => {
   test('replays a finding on the real kubelet', async () => {
     const scope = ['--on', 'cri.event', '--kinds', 'delay', '--runs', '30', '--out', path('confirmed')];
-    const { stdout } = await podrace('explore', 'duplicate-container', ...scope, '--confirm', '--repeat', '1', '--json');
+    const { stdout } = await podrace(
+      'explore',
+      'duplicate-container',
+      ...scope,
+      '--confirm',
+      '--repeat',
+      '1',
+      '--json',
+    );
     const { findings } = JSON.parse(stdout);
     const finding = findings.find(({ decision }: { decision: string }) => decision === 'start:created-not-started');
     expect(finding.confirmed).toMatchObject({ runs: 1, violated: 1 });

@@ -38,10 +38,14 @@ describe('explore', () => {
   });
 
   test('never calls a clean search proof, and names what it never exercised', async () => {
-    const manifest = write('web.yaml', '{ apiVersion: v1, kind: Pod, metadata: { name: web }, spec: { containers: [{ name: app, image: a }] } }');
+    const manifest = write(
+      'web.yaml',
+      '{ apiVersion: v1, kind: Pod, metadata: { name: web }, spec: { containers: [{ name: app, image: a }] } }',
+    );
     const cwd = path('clean');
     mkdirSync(cwd);
-    const { code, stdout } = await startPodrace(['explore', manifest, '--runs', '50', '--kinds', 'delay'], { cwd }).done;
+    const { code, stdout } = await startPodrace(['explore', manifest, '--runs', '50', '--kinds', 'delay'], { cwd })
+      .done;
     expect(code).toBe(0);
     expect(stdout).toMatch(/never exercised: .*terminates[^]*no proof/);
     expect(readdirSync(cwd)).toEqual([]);
@@ -63,7 +67,16 @@ describe('explore', () => {
   });
 
   test('says that search gets round a fix, and what the fix costs', async () => {
-    const { fixes } = await json('explore', 'duplicate-container', '--fix', 'created-grace', '--runs', '100', '--out', path('fix'));
+    const { fixes } = await json(
+      'explore',
+      'duplicate-container',
+      '--fix',
+      'created-grace',
+      '--runs',
+      '100',
+      '--out',
+      path('fix'),
+    );
     const [{ cures, costs, search }] = fixes;
     expect(cures).toContain('duplicate-init-container');
     expect(costs.after.failedStartMs - costs.before.failedStartMs).toBeGreaterThan(40_000);
@@ -99,7 +112,11 @@ describe('sweep', () => {
     const { stdout } = await podrace('sweep', 'duplicate-container-window', ...range, '--csv', path('shares.csv'));
     expect(stdout).toMatch(/^6s +█{40} +10\/10/m);
     const [heading, first, ...rest] = readFileSync(path('shares.csv'), 'utf8').trim().split('\n');
-    expect([heading, first, rest.length]).toEqual([expect.stringMatching(/^delay_ms,/), expect.stringMatching(/^0,10,0,/), 3]);
+    expect([heading, first, rest.length]).toEqual([
+      expect.stringMatching(/^delay_ms,/),
+      expect.stringMatching(/^0,10,0,/),
+      3,
+    ]);
   });
 
   test.each([
@@ -116,6 +133,13 @@ describe('sweep', () => {
 test('matrix --fixes shows that the revert trades one bug for another', async () => {
   const { fixes } = await json('matrix', 'static-pod-stuck', '--fixes', '--runs', '0');
   const fix = (change: string) => fixes.find((one: { change: string }) => one.change === change);
-  expect(fix('static-pod-gate=queue-skip')).toMatchObject({ cures: expect.arrayContaining(['static-pod-stuck']), breaks: [] });
-  expect(fix('static-pod-gate=none').breaks).toContainEqual({ scenario: 'static-pod-stuck', case: 'scenario', invariant: 'static-exclusive' });
+  expect(fix('static-pod-gate=queue-skip')).toMatchObject({
+    cures: expect.arrayContaining(['static-pod-stuck']),
+    breaks: [],
+  });
+  expect(fix('static-pod-gate=none').breaks).toContainEqual({
+    scenario: 'static-pod-stuck',
+    case: 'scenario',
+    invariant: 'static-exclusive',
+  });
 });

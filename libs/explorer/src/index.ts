@@ -4,7 +4,7 @@ export * from './explore';
 export * from './fix-costs';
 export * from './fixes';
 export * from './threads';
-export type { ScopeOptions } from './scope';
+export * from './scope';
 
 /** Loads NATS, which only a worker needs. */
 export const loadDistributed = (): Promise<typeof import('./distributed')> => import('./distributed');

@@ -12,7 +12,9 @@ const generated = fc
 test('a generated scenario always loads on its release', () => {
   fc.assert(
     fc.property(generated, (scenario) => {
-      expect(parseScenario(scenarioToYaml(scenario), { name: 'generated.yaml' }).steps).toHaveLength(scenario.steps.length);
+      expect(parseScenario(scenarioToYaml(scenario), { name: 'generated.yaml' }).steps).toHaveLength(
+        scenario.steps.length,
+      );
     }),
     { seed: 1, numRuns: 60 },
   );
@@ -22,7 +24,8 @@ test('shrinking a scenario always ends, at one pod with one container', () => {
   fc.assert(
     fc.property(generated, (scenario) => {
       let smallest = scenario;
-      for (let [next] = simplerTargets(smallest, []); next !== undefined; [next] = simplerTargets(smallest, [])) smallest = next;
+      for (let [next] = simplerTargets(smallest, []); next !== undefined; [next] = simplerTargets(smallest, []))
+        smallest = next;
       expect(smallest.workloads).toEqual({});
       expect(smallest.steps).toMatchObject([{ pods: [{ spec: { initContainers: [], containers: [{}] } }] }]);
     }),

@@ -96,6 +96,12 @@ function* smallerTargets(target: Scenario): Generator<Scenario> {
   for (const [index, step] of steps.entries()) {
     for (const simpler of simplerSteps(step)) yield { ...target, steps: steps.with(index, simpler) };
   }
+  const firstUs = Math.min(...steps.map(({ when }) => ('atUs' in when ? when.atUs : Infinity)));
+  if (firstUs > 0 && firstUs < Infinity) {
+    const sooner = (step: Step): Step =>
+      'atUs' in step.when ? { ...step, when: { atUs: step.when.atUs - firstUs } } : step;
+    yield { ...target, steps: steps.map(sooner), durationUs: undefined };
+  }
   const containers = podsOfSteps(steps).flatMap(containersOf);
   for (const name of new Set(containers.map((container) => container.name))) {
     yield mapContainers(target, name, () => []);
