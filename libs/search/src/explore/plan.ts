@@ -57,6 +57,16 @@ export function bareTarget({ name, kubelet, workloads, steps, durationUs, invari
   };
 }
 
+/** The target with its timed steps this much later. */
+export function shifted(target: Scenario, byUs: number): Scenario {
+  const shift = (step: Step): Step => ('atUs' in step.when ? { ...step, when: { atUs: step.when.atUs + byUs } } : step);
+  return {
+    ...target,
+    steps: target.steps.map(shift),
+    durationUs: target.durationUs && Math.max(0, target.durationUs + byUs),
+  };
+}
+
 export function kindsOf(plan: Plan): FaultKind[] {
   return FAULT_KIND_NAMES.filter((kind) => plan.some((injection) => injection.kind === kind));
 }

@@ -1,14 +1,16 @@
+import { kubeletLeadUs } from '@podrace/director';
 import { faultId } from '@podrace/faults';
 import type { Violation } from '@podrace/invariants';
+import { keyedRandom, SECOND } from '@podrace/protocol';
 import type { TraceRecord } from '@podrace/protocol';
 import type { Scheduler } from '@podrace/sim';
-import { seedsFrom } from '../sweep/shares';
+import { evenDelays, seedsFrom } from '../sweep/shares';
 import { requestTimeoutUs } from './choices';
 import { causeOf } from './example';
 import type { Example } from './example';
 import { reachNote, scenarioOfTrial } from './finding';
 import type { Finding } from './finding';
-import { costOf, reachOf } from './plan';
+import { costOf, reachOf, shifted } from './plan';
 import type { Plan, Scope } from './plan';
 import { shrink, simplerPlans, simplerTargets } from './shrink';
 import { skewed, sturdierForms } from './sturdy';
@@ -19,6 +21,8 @@ const SEEDS = seedsFrom(1, 20);
 const SCREENING_SEEDS = SEEDS.slice(0, 9);
 /** A delay in the middle of its window fails when it is somewhat shorter or longer too. */
 const SKEWS = [1, 0.7, 1.3];
+/** The relist, housekeeping and the cache stamp all come round in this time. */
+const TIMER_CYCLE_US = 10 * SECOND;
 /** Shrinking stops here, with what it has. */
 const MAX_RUNS_PER_EXAMPLE = 1500;
 
@@ -42,6 +46,7 @@ class Refinery {
   async refine(scheduler: Scheduler): Promise<Finding> {
     await this.shrink();
     for (const index of this.trial.plan.keys()) await this.toughen(index);
+    await this.alignWithFirstSeed();
     const failures = await this.failuresOn(SEEDS);
     const [first] = failures;
     // An interruption may have cut any of those runs short, so only the example itself is still known to fail.
@@ -149,6 +154,18 @@ class Refinery {
     }
     // Any form that was taken fails on the first seed, but perhaps no longer on the example's.
     if (best.plan !== plan) this.trial = { ...this.trial, plan: best.plan, seed: 1 };
+  }
+
+  /** What still needs a lucky phase of the timers is moved in time, to where the first seed has that phase. */
+  private async alignWithFirstSeed(): Promise<void> {
+    if ((await this.failureOn(1)) !== undefined) return;
+    const gapUs = kubeletLeadUs(keyedRandom(this.trial.seed)) - kubeletLeadUs(keyedRandom(1));
+    for (const byUs of [(gapUs + TIMER_CYCLE_US) % TIMER_CYCLE_US, ...evenDelays(0, TIMER_CYCLE_US, 40).slice(1)]) {
+      const target = shifted(this.trial.target, byUs);
+      if ((await this.failureOn(1, { target })) === undefined) continue;
+      this.trial = { ...this.trial, target, seed: 1 };
+      return;
+    }
   }
 
   private async threshold(seed: number): Promise<number | undefined> {

@@ -2,7 +2,7 @@ import { InputError, PROBE_KINDS, SECOND } from '@podrace/protocol';
 import type { Container, Fault, Pod, PodSpec, Workload } from '@podrace/protocol';
 import { checkScenario, containersOf, podsOfSteps, usedWorkloads } from '@podrace/scenario';
 import type { Scenario, Step } from '@podrace/scenario';
-import { withPlan } from './plan';
+import { shifted, withPlan } from './plan';
 import type { Injection, Plan, Scope } from './plan';
 
 /** Takes the first simpler value that still fails, until there is none. Each candidate must be strictly simpler. */
@@ -97,11 +97,7 @@ function* smallerTargets(target: Scenario): Generator<Scenario> {
     for (const simpler of simplerSteps(step)) yield { ...target, steps: steps.with(index, simpler) };
   }
   const firstUs = Math.min(...steps.map(({ when }) => ('atUs' in when ? when.atUs : Infinity)));
-  if (firstUs > 0 && firstUs < Infinity) {
-    const sooner = (step: Step): Step =>
-      'atUs' in step.when ? { ...step, when: { atUs: step.when.atUs - firstUs } } : step;
-    yield { ...target, steps: steps.map(sooner), durationUs: undefined };
-  }
+  if (firstUs > 0 && firstUs < Infinity) yield shifted(target, -firstUs);
   const containers = podsOfSteps(steps).flatMap(containersOf);
   for (const name of new Set(containers.map((container) => container.name))) {
     yield mapContainers(target, name, () => []);
