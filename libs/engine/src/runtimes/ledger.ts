@@ -59,7 +59,10 @@ export class Ledger {
     if (entry === undefined) return;
     if (entry.state !== undefined && ORDER.indexOf(state) <= ORDER.indexOf(entry.state)) return;
     if (entry.state === undefined && state !== 'created') this.reach(id, 'created', atUs);
-    if (entry.state === 'running' && state === 'removed') this.reach(id, 'exited', atUs, { why: 'it vanished' });
+    // Removing a running container kills it. With no code, it would count as having succeeded.
+    if (entry.state === 'running' && state === 'removed') {
+      this.reach(id, 'exited', atUs, { exitCode: entry.about.sandbox ? undefined : 137, why: 'it vanished' });
+    }
     entry.state = state;
     // A process that ends at once can be dead before its start is stamped.
     this.stampUs = entry.atUs = Math.max(atUs, entry.atUs + 1);
