@@ -1,11 +1,14 @@
 import { engineRefusal, inJobs, run } from '@podrace/engine';
 import type { EngineOptions } from '@podrace/engine';
 import type { RunResult } from '@podrace/invariants';
-import { NoVerdictError } from '@podrace/protocol';
+import { NoVerdictError, SECOND } from '@podrace/protocol';
 import { applyOverlay, controlOf } from '@podrace/scenario';
 import type { Scenario } from '@podrace/scenario';
 import { seedsFrom } from '@podrace/search';
 import type { Finding } from '@podrace/search';
+
+/** A busy node is slower than the simulator, and a run that ends too soon would seem to refute the finding. */
+const SLACK_US = 15 * SECOND;
 
 /** What a real kubelet did with a finding. */
 export interface Confirmation {
@@ -34,6 +37,7 @@ interface Replay {
   finding: Finding;
   scenario: Scenario;
   seed: number;
+  isControl?: boolean;
   result?: RunResult;
 }
 
@@ -44,8 +48,8 @@ function failsAlike({ finding, result }: Replay): boolean {
 
 function confirmationOf(finding: Finding, replays: readonly Replay[], obstacle: string | undefined): Confirmation {
   const finished = replays.filter((replay) => replay.finding === finding && replay.result !== undefined);
-  const own = finished.filter(({ scenario }) => scenario === finding.scenario);
-  const control = finished.find(({ scenario }) => scenario !== finding.scenario);
+  const own = finished.filter(({ isControl }) => isControl !== true);
+  const control = finished.find(({ isControl }) => isControl === true);
   const undecided = own.filter(({ result }) => result?.verdict === 'inconclusive');
   return {
     runs: own.length,
@@ -63,12 +67,12 @@ export async function confirm(findings: readonly Finding[], options: ConfirmOpti
   const obstacles = new Map<Finding, string | undefined>();
   const replays: Replay[] = [];
   for (const finding of findings) {
-    const { scenario } = finding;
+    const scenario = { ...finding.scenario, durationUs: (finding.scenario.durationUs ?? 0) + SLACK_US };
     obstacles.set(finding, await engineRefusal(scenario, engine));
     if (obstacles.get(finding) !== undefined) continue;
     const control = controlOf(scenario);
     replays.push(...seedsFrom(1, runs).map((seed) => ({ finding, scenario, seed })));
-    if (control !== undefined) replays.push({ finding, scenario: applyOverlay(scenario, control), seed: 1 });
+    if (control !== undefined) replays.push({ finding, scenario: applyOverlay(scenario, control), seed: 1, isControl: true });
   }
   const play = async (replay: Replay, index: number): Promise<void> => {
     const report = (text: string): void => onProgress?.(`real kubelet, run ${index + 1} of ${replays.length}: ${text}`);

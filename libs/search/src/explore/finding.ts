@@ -10,7 +10,7 @@ import type { Plan, Reach } from './plan';
 import type { Trial } from './trial';
 
 /** How long a finding's run goes on after its violation: the first that is enough for its control to have a verdict. */
-const MARGINS_US = [5, 20, 60, 180].map((seconds) => seconds * SECOND);
+const MARGINS_US = [10, 30, 60, 180].map((seconds) => seconds * SECOND);
 
 export interface Finding extends Cause {
   invariant: InvariantName;
