@@ -38,7 +38,7 @@ export class GenericPleg {
     private readonly ports: Ports,
     private readonly runtime: RemoteRuntime,
     private readonly stamp: Stamp,
-    /** Whether pods whose last inspection failed have a pass of their own, as before on-demand relisting. */
+    /** Whether pods whose last inspection failed have a pass of their own, as up to 1.31. */
     private readonly reinspectsApart: boolean,
   ) {}
 

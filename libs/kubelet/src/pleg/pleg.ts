@@ -19,7 +19,7 @@ export class Pleg implements Subsystem {
     // containerd 1.7 gives a status no timestamp, so "the runtime's stamp" is the zero time.
     const relistStamp = (readAtUs: number): number =>
       streamInUse() && switches['relist-timestamp'] === 'runtime' ? ZERO_TIME_US : readAtUs;
-    const generic = new GenericPleg(ports, runtime, relistStamp, switches['on-demand-relist'] === 'off');
+    const generic = new GenericPleg(ports, runtime, relistStamp, switches['reinspect-once'] === 'off');
     this.generic = generic;
     if (config.eventedGate) {
       const handler =

@@ -42,6 +42,7 @@ const OLDEST: Release = {
     'sidecar-probe-survives': 'off',
     'sidecar-probe-stop': 'off',
     'restart-keeps-status': 'off',
+    'reinspect-once': 'off',
     'event-timestamp': 'far-future',
     'relist-timestamp': 'runtime',
     'created-grace': 'off',
@@ -89,7 +90,17 @@ const HISTORY: readonly (readonly [string, Change])[] = [
       switches: { 'init-path': 'split', 'init-created-restart': 'on', 'sidecar-stop-order': 'skip' },
     },
   ],
-  ['1.32.3', { switches: { 'init-pending-phase': 'always', 'event-timestamp': 'exact', 'relist-timestamp': 'fixed' } }],
+  [
+    '1.32.3',
+    {
+      switches: {
+        'init-pending-phase': 'always',
+        'reinspect-once': 'on',
+        'event-timestamp': 'exact',
+        'relist-timestamp': 'fixed',
+      },
+    },
+  ],
   ['1.33.4', { switches: { 'init-path': 'new' } }],
   ['1.34.3', { switches: {} }],
   [

@@ -102,6 +102,11 @@ export const SWITCHES = {
     upstream: [134746],
     summary: 'containers stay started and ready across a kubelet restart',
   },
+  'reinspect-once': {
+    values: onOff,
+    upstream: [128518],
+    summary: 'a pod whose inspection failed is inspected once in the next relist, and not again in a pass of its own',
+  },
   'event-timestamp': {
     values: ['far-future', 'exact'],
     upstream: [124297],
