@@ -120,14 +120,14 @@ export function comparisonText({ scenario, agree, pods, sim, real }: Comparison,
   const rows = pods.flatMap(({ calls }) => calls);
   const shared = rows.filter(isShared);
   const side = (label: string, result: RunResult): string[] => [
-    `  ${label.padEnd(11)}${shortVerdict(result)}`,
+    `  ${label.padEnd(11)}${shortVerdict(result)}${sim.pleg === real.pleg ? '' : `, ending on the ${result.pleg} PLEG`}`,
     ...[...result.doubts.map(printable), ...podSummary(result)].map((line) => paint.dim(`${' '.repeat(13)}${line}`)),
   ];
   const differing = (pod: Comparison['pods'][number]): number => (pod.calls.every(isShared) ? 1 : 0);
   const shown = pods.toSorted((a, b) => differing(a) - differing(b)).slice(0, MOST_PODS);
   const profile = sim.release === real.release ? '' : `, simulated as ${sim.release}`;
   return [
-    paint.bold(printable(`${scenario}: kubelet ${real.release}${profile}, ${sim.pleg} PLEG, seed ${sim.seed}`)),
+    paint.bold(printable(`${scenario}: kubelet ${real.release}${profile}, seed ${sim.seed}`)),
     ...shown.map((pod) => `\n${callTable(pod, paint)}`),
     ...(pods.length > shown.length ? [`\nand ${pods.length - shown.length} more pods, in --json`] : []),
     '',
