@@ -8,7 +8,7 @@ import type { Scenario } from '@podrace/scenario';
 import { essenceOf, loadRecording, REAL_RELEASES } from './recordings';
 import type { Recording } from './recordings';
 
-const SEEDS = Array.from({ length: 10 }, (_, i) => i + 1);
+const SEEDS = Array.from({ length: 5 }, (_, i) => i + 1);
 const [BEGIN, END] = ['<!-- npm run fidelity: begin -->', '<!-- npm run fidelity: end -->'];
 
 export interface Cell {

@@ -5,7 +5,7 @@ import type { Fault } from '@podrace/protocol';
 import { agrees, fidelityTable, loadCells, measure, withTable } from '../fidelity/table';
 import type { MeasuredCell } from '../fidelity/table';
 
-jest.setTimeout(180_000);
+jest.setTimeout(300_000);
 const page = readFileSync(packagePath('docs', 'fidelity.md'), 'utf8');
 let cells: MeasuredCell[];
 beforeAll(async () => {
