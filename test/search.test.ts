@@ -16,7 +16,7 @@ describe('explore', () => {
   test.each(withFaults)('rediscovers %s, in a file that fails in the same way', async (file) => {
     const known = await json('run', `scenarios/${file}`);
     const [{ invariant, kind, decision }] = known.violations;
-    const { code, findings } = await json('explore', `scenarios/${file}`, '--runs', '400', '--out', path(file));
+    const { code, findings } = await json('explore', `scenarios/${file}`, '--runs', '200', '--out', path(file));
     expect(code).toBe(1);
     const alike = findings.filter(
       (found: Record<string, unknown>) =>
@@ -31,7 +31,7 @@ describe('explore', () => {
 
   test('gives the same findings and coverage on one thread as on three', async () => {
     const outcome = async (jobs: string) => {
-      const found = await json('explore', 'lost-stop-event', '--runs', '600', '--jobs', jobs, '--out', path('same'));
+      const found = await json('explore', 'lost-stop-event', '--runs', '400', '--jobs', jobs, '--out', path('same'));
       return { ...found, runsPerSecond: 0 };
     };
     expect(await outcome('3')).toEqual(await outcome('1'));

@@ -72,7 +72,8 @@ export async function confirm(findings: readonly Finding[], options: ConfirmOpti
     if (obstacles.get(finding) !== undefined) continue;
     const control = controlOf(scenario);
     replays.push(...seedsFrom(1, runs).map((seed) => ({ finding, scenario, seed })));
-    if (control !== undefined) replays.push({ finding, scenario: applyOverlay(scenario, control), seed: 1, isControl: true });
+    if (control !== undefined)
+      replays.push({ finding, scenario: applyOverlay(scenario, control), seed: 1, isControl: true });
   }
   const play = async (replay: Replay, index: number): Promise<void> => {
     const report = (text: string): void => onProgress?.(`real kubelet, run ${index + 1} of ${replays.length}: ${text}`);

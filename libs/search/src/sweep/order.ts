@@ -100,8 +100,8 @@ export interface Swap {
 }
 
 /**
- * Two chains of hops in step swap several times at one edge. The swap that matters is the last at which they meet in
- * one service, before the runs part for good.
+ * Two chains of hops in step swap several times at one edge. The swap that matters is where they first meet in one
+ * service, just before the runs part for good.
  */
 export function decisiveSwap(below: Timeline, above: Timeline): Swap | undefined {
   const surplus = new Map<string, number>();
@@ -110,18 +110,19 @@ export function decisiveSwap(below: Timeline, above: Timeline): Swap | undefined
     if (total === 0) surplus.delete(meaning);
     else surplus.set(meaning, total);
   };
-  let last: Swap | undefined;
-  let lastMeeting: Swap | undefined;
+  const swaps: (Swap & { meet: boolean })[] = [];
   for (const [index, one] of below.entries()) {
     const other = above[index];
     if (other === undefined) break;
     if (surplus.size === 0 && one.meaning !== other.meaning) {
-      last = { below: { atUs: one.atUs, text: one.text }, above: { atUs: other.atUs, text: other.text } };
-      if (one.service === other.service) lastMeeting = last;
+      swaps.push({ below: one, above: other, meet: one.service === other.service });
     }
     count(one.meaning, 1);
     count(other.meaning, -1);
   }
-  const isOneEncounter = lastMeeting !== undefined && (last?.below.atUs ?? 0) - lastMeeting.below.atUs < MILLISECOND;
-  return isOneEncounter ? lastMeeting : last;
+  const last = swaps.at(-1);
+  if (last === undefined) return undefined;
+  const swap = swaps.find(({ meet, below: { atUs } }) => meet && last.below.atUs - atUs < MILLISECOND) ?? last;
+  const happening = ({ atUs, text }: Happening): Happening => ({ atUs, text });
+  return { below: happening(swap.below), above: happening(swap.above) };
 }
