@@ -105,7 +105,7 @@ async function main(): Promise<void> {
   const browser = await chromium.launch({ executablePath });
   try {
     await sliders(browser);
-    const [small, large] = [await panning(browser, 40), await panning(browser, 5500)];
+    const [small, large] = [await panning(browser, 40), await panning(browser, 6200)];
     target('frame time panning 100,000 records over 1,000, close up', large.closeMs / small.closeMs, { atMost: 2 });
     target('the same, zoomed out', large.farMs / small.farMs, { atMost: 2 });
   } finally {

@@ -39,9 +39,12 @@ interface Claim {
   essential: boolean;
   /** A bar's label lies inside it, so it is the bar's end that must wait. */
   end?: Event;
+  /** A violation's line runs down every row, so it waits for the numbered labels on all of them. */
+  crossesAll?: boolean;
 }
 
-function claimsOf({ rows, essentials }: Diagram): Map<Event, Claim[]> {
+function claimsOf({ run, rows, essentials, explanation: { violation } }: Diagram): Map<Event, Claim[]> {
+  const lineAt = violation && (run.causesOf(violation).find(({ atUs }) => atUs === violation.atUs) ?? violation);
   const claims = new Map<Event, Claim[]>();
   const numbered = new Set<Item>(essentials.map(({ item }) => item));
   for (const row of rows) {
@@ -49,7 +52,8 @@ function claimsOf({ rows, essentials }: Diagram): Map<Event, Claim[]> {
       const essential = numbered.has(item);
       const width = textWidth(item.label, essential);
       const room = essential ? Math.min(width, 2 * MAX_LABEL_ROOM) + 32 : Math.min(width, MAX_LABEL_ROOM) + 16;
-      append(claims, item.from, { row, room, essential, end: item.to === item.from ? undefined : item.to });
+      const end = item.to === item.from ? undefined : item.to;
+      append(claims, item.from, { row, room, essential, end, crossesAll: item.from === lineAt });
     }
   }
   return claims;
@@ -63,7 +67,7 @@ function place(
 ): number[] {
   const freeFrom = new Map<Row | Event, number>();
   const lastUs: number[] = [];
-  let x = 0;
+  let [x, essentialsEnd] = [0, 0];
   return columns.map((column, i) => {
     const squeeze = squeezeAt(i);
     const events = column.filter((event) => event !== undefined);
@@ -71,14 +75,16 @@ function place(
     x += idle ? 9 * STEP * Math.sqrt(squeeze) : STEP * squeeze;
     for (const event of events) {
       x = Math.max(x, freeFrom.get(event) ?? 0);
-      for (const { row, essential } of claims.get(event) ?? [])
-        x = Math.max(x, (freeFrom.get(row) ?? 0) + (essential ? 4 : 0));
+      for (const { row, essential, crossesAll } of claims.get(event) ?? []) {
+        x = Math.max(x, (freeFrom.get(row) ?? 0) + (essential ? 4 : 0), crossesAll === true ? essentialsEnd - STEP : 0);
+      }
     }
     for (const [run, event] of column.entries()) {
       if (event === undefined) continue;
       lastUs[run] = event.atUs;
       for (const { row, room, essential, end } of claims.get(event) ?? []) {
         const until = x + room * (essential ? 1 : squeeze);
+        if (essential) essentialsEnd = Math.max(essentialsEnd, until);
         freeFrom.set(end ?? row, Math.max(until, freeFrom.get(end ?? row) ?? 0));
       }
     }

@@ -27,6 +27,12 @@ test('blames the message that the worker missed, and not the latest fault', asyn
   expect(explain(await runOf({ faults })).late.send).toMatchObject({ subject: 'cache.set', attempt: 0 });
 });
 
+test('finds the missed event by its name where causes stop at the runtime', async () => {
+  const { header, records } = await runOf({ faults: '{ on: cri.event, match: { container: app }, delay: 300ms }' });
+  const cut = records.map((one) => ({ ...one, causes: one.causes.filter((id) => !id.startsWith('runtime:')) }));
+  expect(explain(new Run(header, cut)).late.send).toMatchObject({ type: 'started', attempt: 0 });
+});
+
 test('names what ended a long wait, and says that no fault was needed', async () => {
   const run = await runOf({
     kubelet: 'pleg: evented',

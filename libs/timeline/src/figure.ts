@@ -54,7 +54,7 @@ class Figure {
     const invariant = explanation.violation?.violation.invariant;
     const verdict = `${VERDICT_WORDS[run.result.verdict]}${invariant === undefined ? '' : ` ${invariant}`}`;
     this.paragraph(`${verdict}: ${explanation.headline}`, `heading label plain ${invariant ? 'violation' : ''}`, 17);
-    if (explanation.reasons.length > 0) this.paragraph(explanation.reasons.join(' '), 'prose', 13);
+    for (const reason of explanation.reasons) this.paragraph(reason, 'prose', 13);
     this.paragraph(headline(run.header, run.result), 'subtitle', 11);
     const children = drawScene(diagram, axis, { view, width }).shapes;
     this.scenes.push({ tag: 'svg', attributes: { y: (this.y += 6), width, height: diagram.height }, children });

@@ -59,6 +59,22 @@ export function writeReadBy(run: Run, event: Event): EventOf<'cache'> | undefine
   return run.causesOf(event).find((cause) => cause.kind === 'cache');
 }
 
+const EVENT_TYPES = { created: 'created', running: 'started', exited: 'stopped', removed: 'deleted' } as const;
+
+/** Causes do not cross a real runtime's socket, so there the event is known by what it is about. */
+function eventFor(run: Run, truth: EventOf<'truth'>): Event[] {
+  const { uid, container, attempt, state } = truth;
+  const tells = (event: Event): event is Event =>
+    event.kind === 'send' &&
+    event.subject === 'cri.event' &&
+    event.type === EVENT_TYPES[state] &&
+    event.uid === uid &&
+    event.container === container &&
+    event.attempt === attempt;
+  const send = findNear(run, truth, 1, tells);
+  return send === undefined ? [] : [send];
+}
+
 const CARRIERS: readonly string[] = ['cri.event', 'cache.set'];
 
 /** The late message is no ancestor of the bad decision: it is what should have been one. */
@@ -79,7 +95,7 @@ export function missedChange(run: Run, reading: EventOf<'worker'>, container?: s
     if (event.kind !== 'cache' || event.uid !== uid || event.op !== 'set') return false;
     return event.index > reading.index && event.snapshot !== undefined && shows(event.snapshot, truth);
   });
-  const path = new Set<Event>([truth]);
+  const path = new Set<Event>([truth, ...eventFor(run, truth)]);
   for (const event of path) {
     for (const effect of run.effectsOf(event)) {
       const carries = 'subject' in effect && CARRIERS.includes(effect.subject) && effect.phase === 'request';

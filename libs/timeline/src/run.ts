@@ -107,8 +107,13 @@ export class Run {
 
   /** A step names no UID, but the life that it adds or ends does. */
   lifeOf(event: Event): Life | undefined {
-    const about = event.kind === 'step' ? this.effectsOf(event).findLast(({ kind }) => kind === 'life') : event;
-    return this.lives.get(about?.uid ?? '');
+    if (event.kind !== 'step') return this.lives.get(event.uid ?? '');
+    // An edit ends one life and then adds another, and it is the new one that it is about.
+    const changes = new Set([event as Event]);
+    for (const known of changes) {
+      for (const effect of this.effectsOf(known)) if (effect.service === event.service) changes.add(effect);
+    }
+    return this.lives.get([...changes].findLast(({ kind }) => kind === 'life')?.uid ?? '');
   }
 
   private add(source: TraceRecord | ViolationEvent): Event {

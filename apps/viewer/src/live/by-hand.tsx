@@ -9,7 +9,8 @@ const EXAMPLE_POD = `apiVersion: v1
 kind: Pod
 metadata: { name: web }
 spec:
-  containers: [{ name: app, image: 'web:1' }]
+  containers:
+    - { name: app, image: 'web:1' }
 `;
 
 interface Props {
@@ -48,7 +49,7 @@ export function Pods({ lab, readings: { pods } }: Props): JSX.Element {
       <div class="entry">
         <textarea
           aria-label="Manifest"
-          rows={5}
+          rows={7}
           spellcheck={false}
           value={manifest}
           onInput={({ currentTarget }) => setManifest(currentTarget.value)}

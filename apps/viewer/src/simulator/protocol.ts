@@ -17,4 +17,6 @@ export interface Jobs {
 }
 
 export type Request = { [J in keyof Jobs]: { job: J } & Jobs[J]['request'] }[keyof Jobs];
+/** Holds a sweep between two of its runs, or lets it go on. It has no reply. */
+export type Pause = { paused: boolean };
 export type Reply = { value: unknown } | { error: string };

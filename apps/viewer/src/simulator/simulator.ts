@@ -1,4 +1,4 @@
-import type { Jobs, Reply } from './protocol';
+import type { Jobs, Pause, Reply } from './protocol';
 
 /** worker.ts, bundled. A page opened from a file may start a worker only from a Blob. */
 declare const WORKER_SOURCE: string;
@@ -23,6 +23,10 @@ export class Simulator {
     const reply = this.queue.then(send);
     this.queue = reply.catch(() => undefined);
     return reply;
+  }
+
+  pause(paused: boolean): void {
+    this.worker?.postMessage({ paused } satisfies Pause);
   }
 
   /** What has been asked is never answered. */

@@ -3,7 +3,8 @@ import type { TraceRecord } from '@podrace/protocol';
 import { seedsFrom, shareAt, sweep } from '@podrace/search';
 import type { Share } from '@podrace/search';
 import { simulate } from '@podrace/sim';
-import type { Reply, Request } from './protocol';
+import type { Scheduler } from '@podrace/sim';
+import type { Pause, Reply, Request } from './protocol';
 import { browserScheduler } from './scheduler';
 
 /** Enough to pin every edge down, and to look between them for a moment. */
@@ -11,7 +12,19 @@ const SWEEP_RUNS = 120;
 /** A run of more events than this would be more than the page can hold. */
 const MAX_EVENTS = 500_000;
 
-const scheduler = browserScheduler();
+const unpaused = browserScheduler();
+/** While paused: what waits to go on. */
+let held: (() => void)[] | undefined;
+const scheduler: Scheduler = {
+  settle: (next) => unpaused.settle(next),
+  breathe: (next) => (held === undefined ? unpaused.breathe(next) : held.push(next)),
+};
+
+function pause({ paused }: Pause): void {
+  if (paused) return void (held ??= []);
+  for (const next of held ?? []) unpaused.breathe(next);
+  held = undefined;
+}
 
 async function work(request: Request): Promise<unknown> {
   const { scenario, seed } = request;
@@ -36,7 +49,8 @@ async function work(request: Request): Promise<unknown> {
   }
 }
 
-addEventListener('message', ({ data }: MessageEvent<Request>) => {
+addEventListener('message', ({ data }: MessageEvent<Request | Pause>) => {
+  if ('paused' in data) return pause(data);
   work(data).then(
     (value) => postMessage({ value } satisfies Reply),
     (error: unknown) => postMessage({ error: messageOf(error) } satisfies Reply),

@@ -65,6 +65,12 @@ export class Sweeps {
       const timer = setTimeout(() => void this.sweepAll(), REST_MS);
       return () => clearTimeout(timer);
     });
+    // On a small machine a sweep would take the core that the slider's run needs.
+    effect(() => {
+      if (session.busy.value) return this.simulator.pause(true);
+      const timer = setTimeout(() => this.simulator.pause(false), REST_MS);
+      return () => clearTimeout(timer);
+    });
   }
 
   edgesOf(control: Swept['control']): number[] {

@@ -8,6 +8,9 @@ import { Canvas } from './canvas';
 export const GUTTER = 132;
 /** Things that begin closer together than this are not all drawn. */
 const MIN_SPACING = 3;
+/** So many in view are only a texture, and a sparser one says as much. */
+const CROWD = 400;
+const CROWDED_SPACING = 8;
 
 /** One drawing of one view of a diagram. */
 export class Frame {
@@ -49,9 +52,11 @@ export class Frame {
     const xOf = (i: number): number => this.x(eventOf(list[i] as T));
     const found: T[] = [];
     let i = Math.max(0, firstIndex(list.length, (n) => xOf(n) >= GUTTER) - 1);
+    const inView = firstIndex(list.length, (n) => xOf(n) > this.width, i) - i;
+    const least = inView > CROWD ? Math.max(spacing, CROWDED_SPACING) : spacing;
     while (i < list.length && xOf(i) <= this.width) {
       found.push(list[i] as T);
-      const next = Math.min(xOf(i) + spacing, xOf(i) < GUTTER ? GUTTER : Infinity);
+      const next = Math.min(xOf(i) + least, xOf(i) < GUTTER ? GUTTER : Infinity);
       i = firstIndex(list.length, (n) => xOf(n) >= next, i + 1);
     }
     return found;

@@ -9,6 +9,9 @@ import type { Frame } from './frame';
 import { fitted, textWidth } from './text';
 
 const BADGE = 8;
+const SPARE_WORDS = /(?<=^[A-Z][a-z]+)(Container|Pod(?=Sandbox))|^Sync(?=Term)|(?<=Terminat(ing|ed))Pod/g;
+/** A minor label is left out, until the reader zooms in, sooner than cut to fewer characters than this. */
+const LEAST_KEPT = 22;
 /** How far a badge may be pushed from its event by the badges before it. */
 const MAX_NUDGE = 60;
 
@@ -111,12 +114,8 @@ class RowPainter {
 function shortened(label: string, room: number, bold: boolean): string | undefined {
   if (room < 20) return undefined;
   const fits = textWidth(label, bold) <= room;
-  return fitted(
-    fits ? label : label.replace(/(?<=^[A-Z][a-z]+)(Container|Pod(?=Sandbox))/, ''),
-    room,
-    bold,
-    bold ? 4 : 9,
-  );
+  if (!fits && label.startsWith('waits ')) return fitted('waits', room);
+  return fitted(fits ? label : label.replace(SPARE_WORDS, ''), room, bold, bold ? 4 : LEAST_KEPT);
 }
 
 export function drawRows(frame: Frame): void {

@@ -44,7 +44,11 @@ function drawStrip(frame: Frame, { top, segments, flags }: Diagram['strips'][num
     const end = boxes.find((other, n) => n > i && other.text !== text)?.left ?? width;
     const x = Math.max(left, GUTTER) + 4;
     const style = state === 'several' ? 'label plain bold' : stale ? 'label' : 'label plain';
-    write(fitted(text, Math.min(line.roomAt(x), end - x) - 3, state === 'several'), x, style);
+    write(
+      fitted(text, Math.min(line.roomAt(x), end - x) - 3, state === 'several', state === 'several' ? 6 : 20),
+      x,
+      style,
+    );
   }
 }
 

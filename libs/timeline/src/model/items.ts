@@ -78,6 +78,7 @@ class Collector {
   }
 
   take(event: Event): void {
+    if (this.detail === 'key' && this.isPrelude(event)) return;
     if (event.kind === 'send') this.takeMessage(event);
     else if (event.kind === 'worker') this.takeTurn(event);
     else if (event.kind === 'node' && event.part === 'kubelet') this.closeAll(event);
@@ -90,6 +91,13 @@ class Collector {
     for (const call of this.calls.values()) this.closeCall(call, at);
     this.turns.clear();
     this.calls.clear();
+  }
+
+  /** A sandbox's "created" event and its cache write come a moment before "started", which says it all. */
+  private isPrelude(event: Event): boolean {
+    const { sandbox, type } = event.kind === 'cache' ? (this.run.causesOf(event)[0] ?? event) : event;
+    if (sandbox !== true || type !== 'created' || this.numbered.has(event)) return false;
+    return this.explanation.roles.get(event) !== 'late' && this.run.faultsOn(event).length === 0;
   }
 
   private isMarked(event: Event): boolean {
