@@ -137,6 +137,7 @@ test('matrix --fixes shows that the revert trades one bug for another', async ()
     cures: expect.arrayContaining(['static-pod-stuck']),
     breaks: [],
   });
+  expect(fix('static-pod-gate=none').cures).toContain('static-pod-stuck');
   expect(fix('static-pod-gate=none').breaks).toContainEqual({
     scenario: 'static-pod-stuck',
     case: 'scenario',

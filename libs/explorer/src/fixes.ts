@@ -151,8 +151,6 @@ export class FixBench {
       breaks: [],
     };
     const own = scenario.invariants?.map(({ name }) => name) ?? PROMISES;
-    const failing = (results: RunResult[]): number =>
-      results.filter(({ invariants }) => own.some((name) => invariants[name] === 'violated')).length;
     for (const { role, title, scenario: original } of casesOf(scenario)) {
       const fixed = role === 'scenario' ? withFix(original, fix) : withKubelet(original, fix);
       if (role === 'fix' || unsupportedBy(original) !== undefined || unsupportedBy(fixed) !== undefined) continue;
@@ -162,11 +160,16 @@ export class FixBench {
       const broken = new Set(after.flatMap(violatedInvariants).filter((invariant) => !known.includes(invariant)));
       cell.breaks.push(...[...broken].map((invariant) => ({ case: title, invariant })));
       if (role !== 'scenario') continue;
+      // A fix that trades the bug for another has cured it, and `breaks` says at what price.
+      const bug = own.filter((name) => known.includes(name));
+      const watched = bug.length > 0 ? bug : own;
+      const failing = (results: RunResult[]): number =>
+        results.filter(({ invariants }) => watched.some((name) => invariants[name] === 'violated')).length;
       Object.assign(cell, { runs: after.length, violatedBefore: failing(before), violatedAfter: failing(after) });
       // A bound that is still running at the end has not been met.
       const isOpen = after.some(
         ({ doubts, failure }) =>
-          failure !== undefined || doubts.some((doubt) => own.some((name) => doubt.includes(`bound of ${name}`))),
+          failure !== undefined || doubts.some((doubt) => watched.some((name) => doubt.includes(`bound of ${name}`))),
       );
       if (cell.violatedAfter > 0) cell.effect = cell.violatedBefore > 0 ? 'remains' : 'breaks';
       else cell.effect = isOpen ? 'inconclusive' : cell.violatedBefore > 0 ? 'cures' : 'holds';

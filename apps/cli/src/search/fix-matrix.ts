@@ -80,9 +80,9 @@ export async function fixMatrix(given: readonly string[], flags: MatrixFlags): P
     customise(scenario, { release: releases[0], pleg, set }),
   );
   const fixes = await judge(targets, given.length > 0, flags);
-  process.exitCode = exitCodeOf(
-    fixes.flatMap(({ cells }) => cells.flatMap(({ effect }) => EFFECTS[effect].verdict ?? [])),
-  );
+  const verdictOf = ({ effect, breaks }: FixCell): Verdict | [] =>
+    breaks.length > 0 ? 'violated' : (EFFECTS[effect].verdict ?? []);
+  process.exitCode = exitCodeOf(fixes.flatMap(({ cells }) => cells.flatMap(verdictOf)));
   if (format === 'json') return printJson({ version: 1, engine: 'sim', seed: flags.seed, fixes });
 
   const table = [

@@ -22,7 +22,7 @@ test.each([
   ['1.34.3', deletion, '{ on: cri.call.StopPodSandbox, nth: 1, error: UNAVAILABLE }', 'held'],
   ['1.34.3', deletion, '{ on: cri.call.StopPodSandbox, nth: 1, drop: true }', 'excused'],
   ['1.34.3', deletion, '{ on: cri.call.StopPodSandbox, times: 50, error: UNAVAILABLE }', 'excused'],
-  ['1.34.3', health, '{ on: cri.call.ContainerStatus, times: 4, drop: true }', 'finding'],
+  ['1.31.4', health, '{ on: cri.call.ContainerStatus, times: 4, drop: true }', 'finding'],
   ['1.34.3', health, '{ on: cri.call.ListContainers, times: 4, drop: true }', 'excused'],
   ['1.34.3', 'invariants: [prompt-sync]', '{ on: cache.wait, nth: 2, delay: 5s }', 'excused'],
   ['1.34.3', 'invariants: [converges]', '{ on: cache.wait, nth: 2, drop: true }', 'excused'],
