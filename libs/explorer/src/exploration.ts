@@ -3,7 +3,7 @@ import { toMs } from '@podrace/protocol';
 import type { PlegMode } from '@podrace/protocol';
 import { describeFault, flowYaml, stepDocument } from '@podrace/scenario';
 import type { InvariantName, Scenario } from '@podrace/scenario';
-import { reachNote } from '@podrace/search';
+import { findingNote } from '@podrace/search';
 import type { Campaign, FaultKind, Finding, Reach } from '@podrace/search';
 import type { Confirmation } from './confirm';
 
@@ -81,7 +81,7 @@ export function findingReport(finding: Finding, file: string | null = null): Fin
     ...{ invariant, file, faults, firstRun, addedSteps: plan.length - faults },
     cause: plan.map(({ fault, step }) => (fault === undefined ? flowYaml(stepDocument(step)) : describeFault(fault))),
     ...{ kinds, message: violation.message, kind: violation.kind, decision: violation.decision ?? null },
-    ...{ reach, proxy: reach === 'cri', note: reachNote(finding), seed, sturdiness },
+    ...{ reach, proxy: reach === 'cri', note: findingNote(finding), seed, sturdiness },
     ...{ thresholdMs: thresholdUs === undefined ? null : toMs(thresholdUs), shrunk },
   };
 }

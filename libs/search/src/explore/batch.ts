@@ -20,8 +20,8 @@ import type { Effort, Failure, Outcome, Trial, TrialRunner } from './trial';
 
 const MAX_DEPTH = 3;
 const MAX_PARENTS = 24;
-/** One example may need a lucky seed where another, on another subject, does not. */
-const MAX_EXAMPLES_PER_CAUSE = 3;
+/** One example may need a lucky seed where another, on another message, does not. */
+const MAX_EXAMPLES_PER_CAUSE = 4;
 const LONGEST_DELAY_US = 30 * SECOND;
 /** One run in this many builds on earlier runs, even while single faults are left. */
 export const COMBINATION_PERIOD = 4;
@@ -80,6 +80,10 @@ export async function baselineOf(runner: TrialRunner, target: Scenario, scope: S
   // The power sharpens the order: every fault is tried in the end, but the likely ones well before the rest.
   const singles = new Dice(seed, 'singles').shuffle(choices, ({ weight }) => weight ** 1.5);
   return { outcome, sites, singles: singles.map(({ injection }) => injection) };
+}
+
+function messagesOf(plan: Plan): string {
+  return JSON.stringify(plan.map(({ fault, step }) => (fault === undefined ? step.when : [fault.on, fault.match])));
 }
 
 class BatchSearch {
@@ -197,9 +201,8 @@ class BatchSearch {
     const kin = this.examples.filter((known) => explains(causeOf(known), cause));
     const { length } = example.plan;
     if (kin.every(({ plan }) => plan.length > length)) return true;
-    const [subject] = subjectsOf(example.plan);
     const rivals = kin.filter(({ plan }) => costOf(plan) <= costOf(example.plan));
-    const isNew = rivals.every(({ plan }) => subjectsOf(plan)[0] !== subject);
+    const isNew = rivals.every(({ plan }) => messagesOf(plan) !== messagesOf(example.plan));
     return length === 1 && isNew && rivals.length < MAX_EXAMPLES_PER_CAUSE;
   }
 

@@ -40,6 +40,17 @@ test('cuts a finding down to one fault and the containers it needs, in a file th
   expect(await missed(applyOverlay(file, controlOf(file)!))).toEqual([]);
 });
 
+test('prefers a fault that does not hang on a race between two hops', async () => {
+  const scenario = target('pleg: evented', 'invariants: [single-instance]');
+  const { findings } = await search(scenario, 30, { on: ['cri.event'] });
+  const finding = findings.find(({ violation }) => violation.decision === 'start:created-not-started')!;
+  // Holding back the sandbox's event fails too, but only if the worker wakes between two events of the burst.
+  expect(finding).toMatchObject({
+    knifeEdge: false,
+    plan: [{ fault: { match: { container: 'app', type: 'started' } } }],
+  });
+});
+
 test('a target that fails unaided is one finding, with no fault', async () => {
   const edit = `  - { at: 3s, apply: ${pod('containers: [{ name: app, image: two }]')} }`;
   const rest = `${edit}\nworkloads: { app: { stopsIn: 3s } }\ninvariants: [static-exclusive]`;

@@ -26,22 +26,29 @@ export interface Finding extends Cause {
   reach: Reach;
   /** On how many seeds it fails in this way. */
   sturdiness: { failed: number; seeds: number };
+  /** It goes away if one hop inside the kubelet is a little slower. */
+  knifeEdge: boolean;
   /** For a single delay: where on `seed` it begins to fail, by one bisection. There may be earlier windows. */
   thresholdUs?: number;
   /** False if the search was interrupted before this had been cut down. */
   shrunk: boolean;
 }
 
-export const REACH_NOTES: Readonly<Record<Reach, string>> = {
+const REACH_NOTES: Readonly<Record<Reach, string>> = {
   cri: 'A CRI proxy alone can cause it.',
   'in-process': 'A CRI proxy alone cannot cause it: it takes a stall or a loss inside the kubelet.',
   'lab-only': 'Lab-only: a real node cannot suffer this fault.',
 };
 
-export function reachNote({ plan, reach }: Pick<Finding, 'plan' | 'reach'>): string {
+function reachNote({ plan, reach }: Pick<Finding, 'plan' | 'reach'>): string {
   if (plan.length === 0) return 'It needs no fault.';
   const restarts = reach === 'cri' && plan.some(({ step }) => step?.verb === 'restart');
   return restarts ? 'It takes a restart, and nothing that a CRI proxy cannot do or see.' : REACH_NOTES[reach];
+}
+
+export function findingNote(finding: Pick<Finding, 'plan' | 'reach' | 'knifeEdge'>): string {
+  const caveat = ' It hangs on a race of under 2 ms inside the kubelet, which a real one may not lose.';
+  return reachNote(finding) + (finding.knifeEdge ? caveat : '');
 }
 
 /** The scenario that replays a failing trial. `latestMs` is the latest that the violation came on any seed. */

@@ -1,14 +1,15 @@
 import { kubeletLeadUs } from '@podrace/director';
 import { faultId } from '@podrace/faults';
 import type { Violation } from '@podrace/invariants';
-import { keyedRandom, SECOND } from '@podrace/protocol';
+import { keyedRandom, MILLISECOND, SECOND } from '@podrace/protocol';
 import type { TraceRecord } from '@podrace/protocol';
+import { BOUNDED_INVARIANTS } from '@podrace/scenario';
 import type { Scheduler } from '@podrace/sim';
 import { evenDelays, seedsFrom } from '../sweep/shares';
 import { requestTimeoutUs } from './choices';
 import { causeOf } from './example';
 import type { Example } from './example';
-import { reachNote, scenarioOfTrial } from './finding';
+import { findingNote, scenarioOfTrial } from './finding';
 import type { Finding } from './finding';
 import { costOf, reachOf, shifted } from './plan';
 import type { Plan, Scope } from './plan';
@@ -21,6 +22,9 @@ const SEEDS = seedsFrom(1, 20);
 const SCREENING_SEEDS = SEEDS.slice(0, 9);
 /** A delay in the middle of its window fails when it is somewhat shorter or longer too. */
 const SKEWS = [1, 0.7, 1.3];
+/** Slowing the first makes the worker lose a close race with the PLEG, and slowing the second makes it win. */
+const NOISY_SUBJECTS = ['cache.wait', 'cache.set'];
+const HOP_NOISE_US = 2 * MILLISECOND;
 /** The relist, housekeeping and the cache stamp all come round in this time. */
 const TIMER_CYCLE_US = 10 * SECOND;
 /** Shrinking stops here, with what it has. */
@@ -59,17 +63,18 @@ class Refinery {
     const scenario = await scenarioOfTrial({ target, plan, seed, ignored }, violation, latestMs, scheduler);
 
     const reach = reachOf(plan);
+    const knifeEdge = shrunk && (await this.isOnKnifeEdge(seed, violation));
     const sturdiness = shrunk ? { failed: failures.length, seeds: SEEDS.length } : { failed: 0, seeds: 0 };
     scenario.description = [
       `Found by podrace explore: ${violation.message}.`,
-      reachNote({ plan, reach }),
+      findingNote({ plan, reach, knifeEdge }),
       shrunk ? `It fails on ${failures.length} of seeds 1 to ${SEEDS.length}.` : 'It was not shrunk.',
       ...(seed === 1 ? [] : [`Run it with --seed ${seed}.`]),
     ].join(' ');
     const thresholdUs = shrunk ? await this.threshold(seed) : undefined;
     const { symptom, run: firstRun } = this.example;
     const facts = { invariant: violation.invariant, violation, scenario, seed, firstRun, plan, reach };
-    return { ...causeOf({ symptom, plan }), ...facts, sturdiness, thresholdUs, shrunk };
+    return { ...causeOf({ symptom, plan }), ...facts, sturdiness, knifeEdge, thresholdUs, shrunk };
   }
 
   private get isSpent(): boolean {
@@ -168,6 +173,19 @@ class Refinery {
     }
   }
 
+  /** The simulator's hops all take one time, so it always wins some races that a real kubelet's goroutines would not. */
+  private async isOnKnifeEdge(seed: number, { invariant, atMs }: Violation): Promise<boolean> {
+    // A bound would be put off by the noise itself, and what stays wrong for seconds seldom hangs on a hop.
+    if (BOUNDED_INVARIANTS.includes(invariant)) return false;
+    for (const subject of NOISY_SUBJECTS) {
+      const fault = { on: [subject], delayUs: HOP_NOISE_US, until: { atUs: Math.round(atMs * MILLISECOND) } };
+      const trial = { ...this.trial, seed, plan: [...this.trial.plan, { kind: 'delay', fault } as const] };
+      const { failures } = await this.runner.run(trial);
+      if (!failures.some(({ symptom }) => symptom === this.example.symptom)) return true;
+    }
+    return false;
+  }
+
   private async threshold(seed: number): Promise<number | undefined> {
     const [only, ...others] = this.trial.plan;
     const fault = others.length === 0 && only?.kind !== 'hang' ? only?.fault : undefined;
@@ -183,8 +201,8 @@ class Refinery {
   }
 }
 
-function isSturdy({ seed, sturdiness }: Finding): boolean {
-  return seed === 1 && sturdiness.failed >= 0.95 * SEEDS.length;
+function isSturdy({ seed, sturdiness, knifeEdge }: Finding): boolean {
+  return seed === 1 && !knifeEdge && sturdiness.failed >= 0.95 * SEEDS.length;
 }
 
 /** Negative if `a` is the better one to keep. */
