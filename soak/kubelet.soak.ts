@@ -7,7 +7,7 @@ import { interruption } from '../apps/cli/src/terminal';
 import { note, target } from '../bench/measure';
 import { runUnstarved } from '../fidelity/unstarved';
 
-/** Every catalogue bug whose own release can be had, and that shows within a minute. */
+/** Catalogue bugs whose own release can be had, and that show within a minute. */
 const BUGS = [
   'duplicate-container',
   'duplicate-init-container',
