@@ -9,10 +9,14 @@ const TOOLS = ['nats-server'];
 const TOOLS_FOR_ROOT = ['containerd', 'runc', 'cni', 'busybox', 'docker', 'dockerd', 'docker-compose'];
 const KUBELETS = ['1.22.4', '1.31.4', '1.34.3'].map((version) => `kubelet@${version}`);
 
-/** Real parts run in real time, so they get the machine to themselves. */
+const REAL = '\\.real\\.test\\.ts$';
+const BUILDING = `/(docker|package)${REAL}`;
+
+/** Races in real time get the machine to themselves, apart from the suites that keep every core busy. */
 const PASSES = [
-  ['--testPathIgnorePatterns', '/node_modules/', '\\.real\\.test\\.ts$', '--maxWorkers=100%'],
-  ['--testPathPatterns', '\\.real\\.test\\.ts$', '--maxWorkers=2'],
+  ['--maxWorkers=100%', '--testPathIgnorePatterns', '/node_modules/', REAL],
+  ['--maxWorkers=2', '--testPathPatterns', REAL, '--testPathIgnorePatterns', '/node_modules/', BUILDING],
+  ['--maxWorkers=2', '--testPathPatterns', BUILDING],
 ];
 
 function jest(args) {

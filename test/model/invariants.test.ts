@@ -1,6 +1,6 @@
 import { loadScenario, run } from '@podrace/engine';
-import { missedExpectations } from '@podrace/invariants';
-import { INVARIANT_NAMES } from '@podrace/scenario';
+import { INVARIANTS, missedExpectations } from '@podrace/invariants';
+import { INVARIANT_NAMES, parseScenario } from '@podrace/scenario';
 import { APPLY, container, play, pod, probe } from '../support/play';
 
 const TRIPPED_BY = {
@@ -23,6 +23,18 @@ test.each(INVARIANT_NAMES)('%s trips on a bug, and holds on its control', async 
   control.kubelet = { ...scenario.kubelet, pleg: 'generic' };
   expect((await run(scenario, { hash: false })).result.invariants).toEqual({ [name]: 'violated' });
   expect((await run(control, { hash: false })).result.invariants).toEqual({ [name]: 'held' });
+});
+
+test.each(INVARIANT_NAMES)('a scenario may bound %s, or expect it unnamed, as its definition says', (name) => {
+  const accepts = (more: object) => {
+    try {
+      return Boolean(parseScenario(JSON.stringify({ steps: [APPLY], ...more }), { name: 'test.json' }));
+    } catch {
+      return false;
+    }
+  };
+  expect(accepts({ invariants: [{ name, within: '1s' }] })).toBe(INVARIANTS[name].withinUs !== undefined);
+  expect(accepts({ expect: { violated: [name] } })).toBe(INVARIANTS[name].kind === 'promise');
 });
 
 describe('converges', () => {
