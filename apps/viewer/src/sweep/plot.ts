@@ -128,7 +128,7 @@ export class Plot {
         verdict === 'violated' ? 'label bold' : 'label plain',
         left + 6,
         y,
-        fitted(text, right - left - 10, true, 8),
+        [text, verdict].find((words) => textWidth(words, true) <= right - left - 10),
       );
       if (fromUs > 0)
         this.label(
@@ -149,6 +149,8 @@ export class Plot {
       shares === undefined ? 'trying other seeds…' : `failing, of ${SHARE_SEEDS} seeds`,
     );
     canvas.path('ground', 'rule', `M${LEFT} ${floor + 0.5}H${width - RIGHT}`);
+    if (shares?.every(({ violated }) => violated === 0) === true)
+      canvas.text('text', 'time', LEFT + 6, floor - 7, 'none');
     for (const { delayUs, violated, runs } of shares ?? []) {
       if (violated === 0) continue;
       const height = (SHARE_HEIGHT * violated) / runs;
