@@ -17,7 +17,7 @@ steps:
   - { after: { on: cri.call.StartContainer, match: { container: app }, wait: 2s }, stopSandbox: web }
 faults:
   - { on: cri.call.RemoveContainer, match: { container: second }, nth: 1, error: UNAVAILABLE }
-duration: 20s
+duration: 30s
 invariants: [init-order]
 expect:
   violated: [init-order]

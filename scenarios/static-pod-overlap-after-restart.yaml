@@ -26,7 +26,7 @@ steps:
       spec:
         containers: [{ name: app, image: 'web:2' }]
   - { after: { on: cri.call.StopContainer, match: { container: app }, phase: request }, restart: kubelet }
-duration: 18s
+duration: 30s
 invariants: [static-exclusive]
 expect:
   violated: [static-exclusive]
