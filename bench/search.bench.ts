@@ -1,33 +1,30 @@
 import { loadScenario } from '@podrace/engine';
-import { explore, scopeOf } from '@podrace/explorer';
+import { explore, scopeOf, withPool } from '@podrace/explorer';
 import { NODE_SCHEDULER } from '@podrace/host';
 import { MILLISECOND, SECOND } from '@podrace/protocol';
 import type { Scenario } from '@podrace/scenario';
 import { inlineExecutor, runCampaign } from '@podrace/search';
-import type { Campaign, CampaignOptions } from '@podrace/search';
+import type { Campaign, CampaignOptions, Executor } from '@podrace/search';
 import { bareEventUs } from './bare-loop';
 import { figure, liveHeapMb, median, note, target } from './measure';
 
-/** On this thread. It is hurried, so that no time goes on shrinking. */
-function search(scenario: Scenario, runs: number, onProgress?: CampaignOptions['onProgress']): Promise<Campaign> {
-  const executor = inlineExecutor(NODE_SCHEDULER);
-  return runCampaign(scenario, {
-    scope: scopeOf({}),
-    seed: 1,
-    runs,
-    varyPods: false,
-    executor,
-    hurry: AbortSignal.abort(),
-    onProgress,
-  });
+/** It is hurried, so that no time goes on shrinking. */
+function search(
+  scenario: Scenario,
+  runs: number,
+  executor: Executor,
+  onProgress?: CampaignOptions['onProgress'],
+): Promise<Campaign> {
+  const hurry = AbortSignal.abort();
+  return runCampaign(scenario, { scope: scopeOf({}), seed: 1, runs, varyPods: false, executor, hurry, onProgress });
 }
 
-async function oneCore(scenario: Scenario): Promise<void> {
-  await search(scenario, 1000);
+async function oneCore(scenario: Scenario, thread: Executor): Promise<void> {
+  await search(scenario, 1000, thread);
   const rounds: { speedUp: number; overBare: number; runsPerSecond: number; runSeconds: number }[] = [];
   while (rounds.length < 3) {
     const startMs = performance.now();
-    const { runs, effort } = await search(scenario, 2000);
+    const { runs, effort } = await search(scenario, 2000, thread);
     const ms = performance.now() - startMs;
     rounds.push({
       speedUp: effort.simulatedUs / MILLISECOND / ms,
@@ -52,7 +49,8 @@ async function twoJobs(scenario: Scenario): Promise<void> {
 
 async function memory(scenario: Scenario): Promise<void> {
   const heapMb = new Map<number, number>();
-  await search(scenario, 100_000, ({ runs }) => {
+  // On this thread, so that the heap that is measured holds the runs too.
+  await search(scenario, 100_000, inlineExecutor(NODE_SCHEDULER), ({ runs }) => {
     if (runs === 10_000 || runs === 100_000) heapMb.set(runs, liveHeapMb());
   });
   const [early = Number.NaN, late = Number.NaN] = heapMb.values();
@@ -61,7 +59,7 @@ async function memory(scenario: Scenario): Promise<void> {
 
 async function main(): Promise<void> {
   const scenario = await loadScenario('duplicate-container');
-  await oneCore(scenario);
+  await withPool(1, (thread) => oneCore(scenario, thread));
   await twoJobs(scenario);
   await memory(scenario);
 }
