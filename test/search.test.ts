@@ -80,7 +80,7 @@ describe('explore', () => {
     const [{ cures, costs, search }] = fixes;
     expect(cures).toContain('duplicate-init-container');
     expect(costs.after.failedStartMs - costs.before.failedStartMs).toBeGreaterThan(40_000);
-    expect(search[0].findings).not.toEqual([]);
+    expect(search[0].findings[0]).toMatchObject({ sameFaults: true, sameDecision: false, kinds: ['delay'] });
   });
 
   test.each([

@@ -3,10 +3,11 @@ import { NODE_SCHEDULER } from '@podrace/host';
 import { PROMISES, violatedInvariants } from '@podrace/invariants';
 import type { RunResult } from '@podrace/invariants';
 import { NoVerdictError } from '@podrace/protocol';
+import type { Fault } from '@podrace/protocol';
 import { applyOverlay, flowYaml, mergeKubelet, unsupportedBy } from '@podrace/scenario';
 import type { Overlay, Scenario } from '@podrace/scenario';
 import { runCampaign } from '@podrace/search';
-import type { Executor } from '@podrace/search';
+import type { Executor, FaultKind } from '@podrace/search';
 import { simulate } from '@podrace/sim';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { findingReport } from './exploration';
@@ -55,8 +56,8 @@ export interface FixReport {
 export interface Bypass {
   scenario: string;
   runs: number;
-  /** Those through the bug's own decision come first. */
-  findings: (FindingReport & { sameDecision: boolean })[];
+  /** Those most like the bug come first. One that takes another kind of fault is likely another bug. */
+  findings: (FindingReport & { sameFaults: boolean; sameDecision: boolean })[];
 }
 
 function changeOf({ name, kubelet = {} }: Overlay, home: Scenario): string {
@@ -178,20 +179,28 @@ export class FixBench {
   }
 }
 
+function kindsOfFault({ outliveCaller, error, drop }: Fault): FaultKind[] {
+  if (outliveCaller === true) return ['outlive'];
+  if (error !== undefined) return ['error'];
+  return drop === true ? ['drop', 'hang'] : ['delay'];
+}
+
 /** Those of a search's findings that break an invariant which the unfixed scenario breaks. */
 export async function bypassOf(original: Scenario, runs: number, findings: readonly FindingReport[]): Promise<Bypass> {
   const { violations } = (await simulate(original, { seed: 1, scheduler: NODE_SCHEDULER, hash: false })).result;
   const broken = [...violations.map(({ invariant }) => invariant), ...(original.expect?.violated ?? [])];
+  const ownKinds = original.faults.flatMap(kindsOfFault);
   const around = findings
     .filter(({ invariant }) => broken.length === 0 || broken.includes(invariant))
     .map((finding) => ({
       ...finding,
+      sameFaults: finding.kinds.every((kind) => ownKinds.includes(kind)),
       sameDecision: violations.some(
         ({ kind, decision = null }) => kind === finding.kind && decision === finding.decision,
       ),
     }));
-  const rank = ({ sameDecision, kinds }: Bypass['findings'][number]): number =>
-    (sameDecision ? 0 : 2) + (kinds.every((kind) => kind === 'delay') ? 0 : 1);
+  const rank = ({ sameFaults, sameDecision }: Bypass['findings'][number]): number =>
+    (sameFaults ? 0 : 2) + (sameDecision ? 0 : 1);
   return { scenario: original.name, runs, findings: around.toSorted((a, b) => rank(a) - rank(b)) };
 }
 

@@ -21,8 +21,10 @@ function costsText({ release, pleg, before, after }: FixReport['costs']): string
 
 function bypassText({ scenario, runs, findings: [first] }: Bypass): string {
   if (first === undefined) return `found no way round it on ${scenario} in ${runs} runs, which is no proof`;
-  const how = first.sameDecision ? 'through the same decision' : 'by another way';
-  return `gets round it on ${scenario}, ${how}: ${first.cause.join(' and ') || 'with no fault'}`;
+  const cause = first.cause.join(' and ') || 'with no fault';
+  if (!first.sameFaults)
+    return `breaks ${first.invariant} on ${scenario} only with another kind of fault, in ${runs} runs: ${cause}`;
+  return `gets round it on ${scenario}, through ${first.sameDecision ? 'the same' : 'another'} decision: ${cause}`;
 }
 
 export function fixTitle({ name, change, merged }: FixReport): string {
