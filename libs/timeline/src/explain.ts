@@ -72,9 +72,9 @@ function lateSentence({ send, fault, arrival }: LateMessage, pivot: Event | unde
 }
 
 function missedSentence({ truth, cached }: MissedChange, pivot: Event): string {
-  const news = `The news that ${sentence(truth)}`;
-  if (cached === undefined) return `${news} never reached the cache.`;
-  return `${news} reached the cache ${roughDuration(cached.atUs - pivot.atUs)} after the worker had read it.`;
+  const missing = `The worker read the cache when it did not show that ${sentence(truth)}`;
+  if (cached === undefined) return `${missing}, and no later write shows it.`;
+  return `${missing}; it did ${roughDuration(cached.atUs - pivot.atUs)} later.`;
 }
 
 /** What ended a wait in `GetNewerThan`, where the wait is the violation. */

@@ -90,6 +90,17 @@ test('the strips set what was cached and believed against what was true', async 
   });
 });
 
+test('of many pods it draws one, with no word or line from the others', async () => {
+  const diagram = diagramOf(await runOf({ copies: '8' }));
+  const [axis] = axesOf([diagram], 'order', WIDTH);
+  const shapes = leaves(drawScene(diagram, axis, { view: axis.whole, width: WIDTH }));
+  expect(diagram.run.violations).toHaveLength(8);
+  expect(shapes.find(({ attributes }) => attributes.class === 'guide violation').attributes.d.match(/M/g)).toHaveLength(
+    1,
+  );
+  expect(diagram.explanation.steps[0].text).toBe('apply web, 8 copies');
+});
+
 test('a whole long run is drawn with no more shapes than the width has room for', async () => {
   const diagram = diagramOf(await runOf({ kubelet: 'pleg: generic', faults: '', rest: 'duration: 20m' }), {
     detail: 'all',

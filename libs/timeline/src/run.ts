@@ -109,11 +109,13 @@ export class Run {
   lifeOf(event: Event): Life | undefined {
     if (event.kind !== 'step') return this.lives.get(event.uid ?? '');
     // An edit ends one life and then adds another, and it is the new one that it is about.
-    const changes = new Set([event as Event]);
+    const changes = new Set<Event>([event]);
     for (const known of changes) {
       for (const effect of this.effectsOf(known)) if (effect.service === event.service) changes.add(effect);
     }
-    return this.lives.get([...changes].findLast(({ kind }) => kind === 'life')?.uid ?? '');
+    const lives = [...changes].filter(({ kind }) => kind === 'life');
+    const ofOnePod = lives.every(({ pod }) => pod === lives[0]?.pod);
+    return ofOnePod ? this.lives.get(lives.at(-1)?.uid ?? '') : undefined;
   }
 
   private add(source: TraceRecord | ViolationEvent): Event {

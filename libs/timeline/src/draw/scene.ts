@@ -54,8 +54,10 @@ export function drawScene(diagram: Diagram, axis: Axis, { view, width, selected,
   drawArrows(frame);
   drawRows(frame);
   drawStrips(frame);
-  for (const violation of frame.visible(diagram.run.violations, (one) => one))
-    drawGuide(frame, violation, 'violation', 36);
+  const ofTheseLives = diagram.run.violations.filter((one) =>
+    diagram.lives.some(({ uid }) => uid === (one.uid ?? uid)),
+  );
+  for (const violation of frame.visible(ofTheseLives, (one) => one)) drawGuide(frame, violation, 'violation', 36);
   drawGuide(frame, parting, 'parting');
   drawGuide(frame, selected, 'selected');
   if (parting !== undefined && frame.x(parting) - 12 > GUTTER) {

@@ -50,7 +50,7 @@ function isKeyMark(event: Event): boolean {
     case 'exec':
       return event.event === 'failed' || event.purpose === 'preStop' || event.purpose === 'postStart';
     case 'pleg':
-      return event.event !== 'healthy';
+      return event.event !== 'healthy' && event.event !== 'watching';
     case 'deliver':
       return event.subject === 'cri.event';
     case 'fault':
