@@ -9,7 +9,7 @@ const EVENT = ['cri.event'];
 const CALL = 'cri.call.StartContainer';
 
 /** Sends each message at its time. An arrival reads `index@time`. */
-async function pass(faults: Fault[], messages: object[], also = (_gate: FaultGate, _loop: EventLoop) => {}) {
+async function pass(faults: Fault[], messages: object[], also?: (gate: FaultGate, loop: EventLoop) => void) {
   const loop = new EventLoop(0);
   const counter = new CueCounter(loop, (id) => gate.cue(id));
   const gate = new FaultGate({ clock: loop, random: keyedRandom(1), sighted: counter.sighted });
@@ -33,7 +33,7 @@ async function pass(faults: Fault[], messages: object[], also = (_gate: FaultGat
       }),
     );
   });
-  also(gate, loop);
+  also?.(gate, loop);
   await loop.run(NODE_SCHEDULER, { maxEvents: 1e5 });
   return { arrivals, actions, gate };
 }

@@ -65,7 +65,7 @@ export class RemoteRuntime {
     extraUs = 0,
   ): Promise<CriReply<M>> {
     const timeoutUs = extraUs === Infinity ? undefined : this.config.runtimeRequestTimeoutUs + extraUs;
-    return this.bus.request(ctx, SUBJECT_OF[method], body as never, about, timeoutUs) as Promise<CriReply<M>>;
+    return this.bus.request(ctx, SUBJECT_OF[method], body as never, about, timeoutUs);
   }
 
   aboutSandbox(pod: PodRef, attempt: number): About {

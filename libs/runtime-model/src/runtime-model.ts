@@ -1,4 +1,4 @@
-import { background, CallError, MILLISECOND, sleep } from '@podrace/protocol';
+import { asCallError, background, CallError, MILLISECOND, sleep } from '@podrace/protocol';
 import type {
   CallFailure,
   CriMethod,
@@ -166,7 +166,7 @@ export class RuntimeModel implements Runtime, NodeAccess {
         try {
           resolve(read(this.store, request));
         } catch (error) {
-          reject(error as Error);
+          reject(asCallError(error));
         }
       }),
     );
