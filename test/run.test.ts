@@ -13,7 +13,7 @@ describe('run', () => {
     const args = ['--no-faults', '--delay', 'cri.event=300ms', '--seed', '7'];
     const { code, stdout } = await podrace('run', 'duplicate-container', ...args);
     expect(code).toBe(1);
-    expect(stdout).toContain('believes app#0 is created (truly running)');
+    expect(stdout).toContain('believes app is absent (truly running)');
     expect(stdout).not.toContain('\x1b');
     const replay = /^Replay: podrace (.*)$/m.exec(stdout)[1].split(' ');
     expect((await podrace(...replay)).stdout).toBe(stdout);

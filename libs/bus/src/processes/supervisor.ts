@@ -7,6 +7,9 @@ import type { BusAddress } from '../link';
 import { Child } from './child';
 import { startNatsServer } from './nats-server';
 
+/** Left alone, V8 doubles this in steps over many minutes, up to 48 MB that a service has no use for. */
+const YOUNG_GENERATION = '--max-semi-space-size=2';
+
 const RESTART_AFTER_MS = 500;
 
 export type Supervised = KubeletService | 'nats';
@@ -70,7 +73,7 @@ export class Supervisor {
 
   private startService(service: KubeletService, address: BusAddress): void {
     const env = { ...environmentFor(address), PODRACE_HEALTH_PORT: '' };
-    const child = new Child(process.execPath, [packagePath('dist', `${service}.js`)], env);
+    const child = new Child(process.execPath, [YOUNG_GENERATION, packagePath('dist', `${service}.js`)], env);
     this.watch(service, child, () => this.startService(service, address));
   }
 
