@@ -53,6 +53,7 @@ export class Story {
         who: remark.who,
         text: remark.text,
         stale: remark.stale,
+        supersedes: remark.supersedes,
         line: record.line,
         atUs,
         pod,
