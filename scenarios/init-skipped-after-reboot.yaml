@@ -31,5 +31,6 @@ fixes:
     references: [https://github.com/kubernetes/kubernetes/pull/138514]
     merged: next
     kubelet: { switches: { init-active-sandbox: on } }
+    duration: 22s # It initialises twice.
     expect:
       result: { pods: [{ name: web, status: Running, containers: [{ name: second, created: 2 }] }] }

@@ -30,7 +30,7 @@ describeNeeding(['nats-server'], '--engine bus', () => {
       '--engine',
       'bus',
       '--jobs',
-      '4',
+      '3',
     );
     expect(stdout).toMatch(/\n\d\d passed, 0 failed\n$/);
     expect(code).toBe(0);

@@ -10,13 +10,13 @@ const TOOLS_FOR_ROOT = ['containerd', 'runc', 'cni', 'busybox', 'docker', 'docke
 const KUBELETS = ['1.22.4', '1.31.4', '1.34.3'].map((version) => `kubelet@${version}`);
 
 const REAL = '\\.real\\.test\\.ts$';
-const BUILDING = `/(docker|package)${REAL}`;
+const BUSY = `/(docker|package|viewer|live-page|search)${REAL}`;
 
 /** Races in real time get the machine to themselves, apart from the suites that keep every core busy. */
 const PASSES = [
   ['--maxWorkers=100%', '--testPathIgnorePatterns', '/node_modules/', REAL],
-  ['--maxWorkers=2', '--testPathPatterns', REAL, '--testPathIgnorePatterns', '/node_modules/', BUILDING],
-  ['--maxWorkers=2', '--testPathPatterns', BUILDING],
+  ['--maxWorkers=2', '--testPathPatterns', REAL, '--testPathIgnorePatterns', '/node_modules/', BUSY],
+  ['--maxWorkers=2', '--testPathPatterns', BUSY],
 ];
 
 function jest(args) {
