@@ -45,6 +45,8 @@ async function twoJobs(scenario: Scenario): Promise<void> {
   const rate = async (jobs: number): Promise<number> => (await explore(scenario, { runs: 20_000, jobs })).runsPerSecond;
   const one = await rate(1);
   target('two jobs over one', (await rate(2)) / one, { atLeast: 1.7 });
+  const [first, second] = await Promise.all([rate(1), rate(1)]);
+  note(`two searches that share nothing, which is this machine's limit: ${figure((first + second) / one)}`);
 }
 
 async function memory(scenario: Scenario): Promise<void> {

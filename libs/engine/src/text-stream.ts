@@ -5,6 +5,9 @@ import { StringDecoder } from 'node:string_decoder';
 import { getSystemErrorMap } from 'node:util';
 import { constants, createGunzip } from 'node:zlib';
 
+/** Each read is a round trip to another thread, which at the default size is a tenth of an import. */
+const CHUNK_BYTES = 2 ** 19;
+
 type Bytes = AsyncIterable<Buffer>;
 
 /** Enough to tell every format below. */
@@ -66,7 +69,7 @@ function decoderFor(magic: string): (chunk: Buffer) => string {
 
 /** The text of a file, or of standard input for `-`, in pieces. It may be gzipped, and in UTF-8 or UTF-16. */
 export async function* streamText(path: string): AsyncGenerator<string> {
-  const source = path === '-' ? process.stdin : createReadStream(path);
+  const source = path === '-' ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
   try {
     let [magic, bytes] = await peek(source);
     if (magic.startsWith('1f8b')) [magic, bytes] = await peek(gunzip(bytes));
