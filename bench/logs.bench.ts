@@ -10,13 +10,12 @@ import { renderImport } from '@podrace/logs';
 import { figure, median, note, target, timeMs } from './measure';
 
 const ROUNDS = 3;
-const SHORT_COPIES = 200;
-const RECORDINGS = [
-  'healthy-1.34.3',
-  'slow-deletion-1.34.3',
-  'static-pod-overlap-1.22.4',
-  'duplicate-container-1.31.4',
-];
+const SHORT_COPIES = 80;
+const RECORDINGS = ['slow-deletion-1.34.3', 'static-pod-overlap-1.22.4', 'duplicate-container-1.31.4'];
+/** As the kubelets wrote them at -v=4, less the lines that describe the host. */
+const WHOLE = [...RECORDINGS, 'lost-stop-event-1.34.3'].map((name) => `bench/fixtures/${name}`);
+/** Cut down to the lines that are understood, each of which costs the most. */
+const FILTERED = [...RECORDINGS, 'healthy-1.34.3'].map((name) => `libs/logs/src/testing/recordings/${name}`);
 
 interface Cost {
   ms: number;
@@ -34,11 +33,9 @@ const WORK: Record<string, (path: string) => Promise<unknown>> = {
   trace: (path) => readTraceFile(path, () => () => undefined),
 };
 
-/** Real kubelets' lines, a quarter of an hour apart, for new lives of 100 pods. Only lifecycle lines are in it: the worst case. */
-function writeLog(path: string, copies: number): void {
-  const logs = RECORDINGS.map((name) =>
-    gunzipSync(readFileSync(packagePath('libs/logs/src/testing/recordings', `${name}.log.gz`))).toString(),
-  );
+/** Real kubelets' lines, a quarter of an hour apart, for new lives of 100 pods. */
+function writeLog(path: string, recordings: readonly string[], copies: number): void {
+  const logs = recordings.map((name) => gunzipSync(readFileSync(packagePath(`${name}.log.gz`))).toString());
   for (let copy = 0; copy < copies; copy++) {
     let shiftMs: number | undefined;
     const log = (logs[copy % logs.length] as string)
@@ -102,10 +99,17 @@ async function main(): Promise<void> {
       [short, SHORT_COPIES],
       [long, 10 * SHORT_COPIES],
     ] as const) {
-      writeLog(log, copies);
+      writeLog(log, WHOLE, copies);
       await importLog([log], { trace: `${log}.jsonl` });
     }
     report('import', 'a log', short, long);
+    const filtered = join(folder, 'filtered');
+    writeLog(filtered, FILTERED, 25 * SHORT_COPIES);
+    const [worst, lines] = measure([
+      ['import', filtered],
+      ['lines', filtered],
+    ]) as [Cost, Cost];
+    note(`the worst case, a log of nothing but lifecycle lines: ${figure(lines.ms / worst.ms)}`);
     report('trace', 'a trace', `${short}.jsonl`, `${long}.jsonl`);
   } finally {
     rmSync(folder, { recursive: true, force: true });
