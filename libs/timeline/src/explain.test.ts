@@ -92,3 +92,16 @@ test('a bug and its fix part at the decision that the fix changes', async () => 
   ]);
   expect(firstDifference(bug, await runOf())).toBeUndefined();
 });
+
+test.each(['removeContainer: web/app', 'stopSandbox: web'])(
+  'lists %s ahead of the exit that it causes',
+  async (verb) => {
+    const run = await runOf({ faults: '', steps: `{ at: 2s, ${verb} }` });
+    const step = run.events.findLast(({ kind }) => kind === 'step');
+    const exit = run.events.find((event) => event.kind === 'truth' && event.state === 'exited');
+    expect(step.atUs).toBe(2_000_000);
+    expect(step.index).toBeLessThan(exit.index);
+    const times = run.events.map(({ atUs }) => atUs);
+    expect(times).toEqual(times.toSorted((a, b) => a - b));
+  },
+);

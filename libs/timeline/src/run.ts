@@ -6,6 +6,7 @@ import { Narrator } from '@podrace/report';
 import type { Remark } from '@podrace/report';
 import type { TraceHeader } from '@podrace/trace';
 import { append } from './sorted';
+import { withStepsWhereTheyBegan } from './step-order';
 
 export type ViolationEvent = RecordHead & About & { kind: 'violation'; violation: Violation };
 
@@ -64,7 +65,7 @@ export class Run {
         this.violations.push(this.add(one) as EventOf<'violation'>);
       }
     };
-    for (const record of records) {
+    for (const record of withStepsWhereTheyBegan(records)) {
       addDue(({ atUs }) => atUs < record.atUs);
       const remarks = narrator.remarks(record);
       const event = this.add(record);

@@ -14,10 +14,11 @@ export async function runOf({
   faults = LATE_START,
   rest = 'duration: 5s',
   copies = '',
+  steps = '',
   seed = 1,
 } = {}) {
   const step = `{ at: 0s, apply: ${POD}${copies && `, copies: ${copies}`} }`;
-  const scenario = parseScenario(`kubelet: { ${kubelet} }\nsteps: [${step}]\nfaults: [${faults}]\n${rest}`, {
+  const scenario = parseScenario(`kubelet: { ${kubelet} }\nsteps: [${step}, ${steps}]\nfaults: [${faults}]\n${rest}`, {
     name: 'test.yaml',
   });
   const records = [];
