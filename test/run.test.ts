@@ -137,3 +137,20 @@ test.each([
   expect((await podrace('list', ...topic)).stdout).toContain(name);
   expect((await json('list', ...topic)).value).toContainEqual(expect.objectContaining({ name }));
 });
+
+describe.each(['run', 'test', 'matrix'])('%s with --real-images', (command) => {
+  const spec = { hostNetwork: true, hostPID: true, containers: [{ name: 'app', image: 'app', command: ['true'] }] };
+  const apply = { apiVersion: 'v1', kind: 'Pod', metadata: { name: 'web' }, spec };
+  // The notes come before the simulator refuses the option.
+  const notes = async (document: object) =>
+    (await podrace(command, write('real.json', JSON.stringify(document)), '--real-images')).stderr;
+
+  test('does not call commands or the host network unmodelled', async () => {
+    expect(await notes(apply)).toContain('Not modelled: hostPID.\n');
+  });
+
+  test('says that workloads are not used', async () => {
+    const scenario = { workloads: { app: { binds: 80 } }, steps: [{ at: '0s', apply }] };
+    expect(await notes(scenario)).toMatch(/^Not modelled: hostPID\.\n.*`workloads` is not used/);
+  });
+});

@@ -105,7 +105,7 @@ export async function releaseMatrix(given: readonly string[], flags: MatrixFlags
       name,
       approximate: approximate && engine !== 'kubelet',
     }));
-  const grid = (await loadTargets(given)).map(({ scenario: original }) => {
+  const grid = (await loadTargets(given, flags)).map(({ scenario: original }) => {
     const scenario = customise(original, { release: DEFAULT_RELEASE, pleg, set });
     return releases.map(({ name }): Cell => ({
       scenario: { ...scenario, kubelet: mergeKubelet(scenario.kubelet, { release: byBuild ? DEFAULT_RELEASE : name }) },

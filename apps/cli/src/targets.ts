@@ -1,7 +1,7 @@
 import { catalogueNames, kindOfPath, loadScenario, scenarioFilesIn } from '@podrace/engine';
 import { InputError } from '@podrace/protocol';
 import { customise } from '@podrace/scenario';
-import type { Scenario } from '@podrace/scenario';
+import type { NoteOptions, Scenario } from '@podrace/scenario';
 import { customisationOf } from './options';
 import type { ScenarioFlags } from './options';
 import { warn } from './terminal';
@@ -12,8 +12,8 @@ export interface Target {
   scenario: Scenario;
 }
 
-export async function loadTarget(target: string, flags: ScenarioFlags = {}): Promise<Scenario> {
-  return customise(await loadScenario(target, { onNote: warn }), customisationOf(flags));
+export async function loadTarget(target: string, flags: ScenarioFlags & NoteOptions = {}): Promise<Scenario> {
+  return customise(await loadScenario(target, { onNote: warn, realImages: flags.realImages }), customisationOf(flags));
 }
 
 function expand(target: string): string[] {
@@ -24,10 +24,10 @@ function expand(target: string): string[] {
 }
 
 /** A folder stands for the scenarios in it, and nothing for the catalogue. All are checked before any runs. */
-export async function loadTargets(given: readonly string[]): Promise<Target[]> {
+export async function loadTargets(given: readonly string[], { realImages }: NoteOptions = {}): Promise<Target[]> {
   const loaded: Target[] = [];
   for (const target of given.length === 0 ? catalogueNames() : given.flatMap(expand)) {
-    loaded.push({ target, scenario: await loadTarget(target) });
+    loaded.push({ target, scenario: await loadTarget(target, { realImages }) });
   }
   return loaded;
 }

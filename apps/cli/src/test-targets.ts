@@ -121,7 +121,7 @@ export async function testTargets(given: readonly string[], flags: TestFlags): P
   const builds = flags.kubelet !== undefined && flags.kubelet.length > 1 ? flags.kubelet : [undefined];
   const flagsOf = (build: string | undefined): TestFlags =>
     build === undefined ? flags : { ...flags, kubelet: [build] };
-  for (const { target, scenario: whole } of await loadTargets(given)) {
+  for (const { target, scenario: whole } of await loadTargets(given, flags)) {
     for (const build of builds) {
       for (const subject of casesOf(whole)) {
         const scenario = customise(subject.scenario, customisationOf(flags));

@@ -1,11 +1,11 @@
 import { packagePath } from '@podrace/host';
 import { InputError } from '@podrace/protocol';
 import { isScenarioText, nearest, parseManifests, parseScenario, quote, scenarioOfPods } from '@podrace/scenario';
-import type { Manifests, Scenario } from '@podrace/scenario';
+import type { Manifests, NoteOptions, Scenario } from '@podrace/scenario';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { documentFilesIn, kindOfPath, nearestFile, readInput, readTextFile, readTextFiles } from './files';
 
-export interface LoadOptions {
+export interface LoadOptions extends NoteOptions {
   /** Takes each remark for the user: kinds that were skipped, and fields that are not modelled. */
   onNote?: (note: string) => void;
 }
@@ -22,10 +22,10 @@ export function scenarioFilesIn(directory: string): string[] {
 }
 
 /** The pods of a manifest file, a folder of them, or standard input for `-`. */
-export async function loadManifests(path: string): Promise<Manifests> {
-  if (path !== '-') return parseManifests(readTextFiles(path), path);
+export async function loadManifests(path: string, options?: NoteOptions): Promise<Manifests> {
+  if (path !== '-') return parseManifests(readTextFiles(path), path, options);
   const { name, text } = await readInput(path);
-  return parseManifests(text, name);
+  return parseManifests(text, name, options);
 }
 
 /** A file of that name outranks the catalogue. A folder does not: `explore --out` often makes one. */
@@ -45,10 +45,10 @@ function pathOf(target: string): string {
  * Loads a catalogue name, a scenario file, a manifest file or folder (its pods are applied at 0 s), or `-` for standard
  * input. Throws `InputError`, with the file, line and column, if anything in it is wrong.
  */
-export async function loadScenario(target: string, { onNote }: LoadOptions = {}): Promise<Scenario> {
+export async function loadScenario(target: string, { onNote, realImages }: LoadOptions = {}): Promise<Scenario> {
   const path = pathOf(target);
   if (path !== '-' && kindOfPath(path) === 'folder') {
-    const { pods, notes } = await loadManifests(path);
+    const { pods, notes } = await loadManifests(path, { realImages });
     for (const note of notes) onNote?.(note);
     return scenarioOfPods(pods, resolve(path));
   }
@@ -56,6 +56,7 @@ export async function loadScenario(target: string, { onNote }: LoadOptions = {})
   return parseScenario(text, {
     name,
     onNote,
+    realImages,
     readFile: (beside) => readTextFiles(isAbsolute(beside) ? beside : join(dirname(path), beside)),
   });
 }

@@ -5,7 +5,7 @@ export { unsupportedBy } from './check/support';
 export * from './customise';
 export * from './document';
 export { LIMITS, mebibytes } from './limits';
-export { parseManifests, type Manifests } from './manifest/manifests';
+export { parseManifests, type Manifests, type NoteOptions } from './manifest/manifests';
 export * from './overlay';
 export * from './parse';
 export * from './scenario';

@@ -7,6 +7,7 @@ import { faultProblems, proxyProblems } from './check/fault';
 import { scenarioProblems } from './check/scenario';
 import { workloadProblems } from './check/workloads';
 import { isManifest, ManifestReader } from './manifest/manifests';
+import type { NoteOptions } from './manifest/manifests';
 import { mergeKubelet } from './overlay';
 import type { Action, Overlay, Scenario } from './scenario';
 import { faultSchema, faultsSchema } from './schema/fault';
@@ -22,7 +23,7 @@ import { expected, validate } from './text/validate';
 import { defined, isMapping } from './values';
 import { unknownName } from './words';
 
-export interface ParseOptions {
+export interface ParseOptions extends NoteOptions {
   /** What messages call the text: its path, as the user gave it. */
   name: string;
   /** For `apply: PATH`. Without it, manifests must be inline. */
@@ -31,6 +32,8 @@ export interface ParseOptions {
 }
 
 const DEFAULT_KUBELET: KubeletChoice = { release: DEFAULT_RELEASE, pleg: 'generic', switches: {}, config: {} };
+
+const WORKLOADS_UNUSED = 'With --real-images, containers run their own commands, so `workloads` is not used.';
 
 function nameOfFile(path: string): string {
   const base = path.split(/[/\\]/).findLast((part) => part !== '') ?? '';
@@ -97,21 +100,22 @@ function readScenario(place: Place, path: string, reader: StepReader): Scenario 
 }
 
 /** Reads a scenario, or a manifest as the scenario that applies its pods at 0 s. Throws `InputError`. */
-export function parseScenario(text: string, { name, readFile, onNote }: ParseOptions): Scenario {
+export function parseScenario(text: string, { name, readFile, onNote, realImages }: ParseOptions): Scenario {
   const documents = readDocuments(text, name);
   if (isManifest(documents)) {
     const manifests = new ManifestReader();
     const pods = manifests.pods(manifests.objectsOf(documents), (message) => {
       throw new InputError(`${name}: ${message}`);
     });
-    for (const note of manifests.notes()) onNote?.(note);
+    for (const note of manifests.notes({ realImages })) onNote?.(note);
     return scenarioOfPods(pods, name);
   }
   const place = soleDocument(documents, name);
   const reader = new StepReader(readFile);
   const scenario = readScenario(place, name, reader);
   place.refuse(scenarioProblems(scenario));
-  for (const note of reader.manifests.notes()) onNote?.(note);
+  for (const note of reader.manifests.notes({ realImages })) onNote?.(note);
+  if (realImages === true && Object.keys(scenario.workloads).length > 0) onNote?.(WORKLOADS_UNUSED);
   return scenario;
 }
 

@@ -9,7 +9,7 @@ import { expected } from '../text/validate';
 import { isMapping } from '../values';
 import { listed, nearest, quote } from '../words';
 import { readPod, tidied } from './pod';
-import { COMMANDS_FIELD, unmodelledInController, unmodelledInPod } from './unmodelled';
+import { COMMANDS_FIELD, REAL_IMAGE_FIELDS, unmodelledInController, unmodelledInPod } from './unmodelled';
 
 const TEMPLATE = ['spec', 'template'];
 
@@ -41,6 +41,11 @@ export interface Manifests {
   pods: Pod[];
   /** For the user: what was skipped, and what is not modelled. */
   notes: string[];
+}
+
+export interface NoteOptions {
+  /** The pods will run as they are written, so less of them is left out. */
+  realImages?: boolean;
 }
 
 export function isManifest({ places: [first] }: Documents): boolean {
@@ -84,10 +89,11 @@ export class ManifestReader {
     return refuse(`there is no pod in it${only}. ${hint ?? `Pods come from: ${listed([...POD_PATHS.keys()])}.`}`);
   }
 
-  notes(): string[] {
-    const fields = [...this.unmodelled].filter((field) => field !== COMMANDS_FIELD).sort();
+  notes({ realImages = false }: NoteOptions = {}): string[] {
+    const leftOut = [...this.unmodelled].filter((field) => !(realImages && REAL_IMAGE_FIELDS.includes(field)));
+    const fields = leftOut.filter((field) => field !== COMMANDS_FIELD).sort();
     if (fields.length > FIELDS_LISTED_MAX) fields.splice(FIELDS_LISTED_MAX, Infinity, 'and more');
-    if (!this.hasWorkloads && this.unmodelled.has(COMMANDS_FIELD)) fields.push(COMMANDS_FIELD);
+    if (!this.hasWorkloads && leftOut.includes(COMMANDS_FIELD)) fields.push(COMMANDS_FIELD);
     return [
       ...this.remarks,
       ...(this.skipped.size > 0 ? [`Skipped, having no pod: ${listed([...this.skipped])}.`] : []),
@@ -148,11 +154,11 @@ export class ManifestReader {
 }
 
 /** The pods in whatever `kubectl apply -f` takes: one file's text, or a folder's files. */
-export function parseManifests(input: string | readonly SourceText[], name: string): Manifests {
+export function parseManifests(input: string | readonly SourceText[], name: string, options?: NoteOptions): Manifests {
   const reader = new ManifestReader();
   const objects = reader.objectsIn(typeof input === 'string' ? [{ name, text: input }] : input);
   const pods = reader.pods(objects, (message) => {
     throw new InputError(`${name}: ${message}`);
   });
-  return { pods, notes: reader.notes() };
+  return { pods, notes: reader.notes(options) };
 }

@@ -40,6 +40,9 @@ const CONTROLLER_RULES = names('activeDeadlineSeconds backoffLimit podFailurePol
 
 export const COMMANDS_FIELD = 'command and args (a container runs until stopped, unless `workloads` says otherwise)';
 
+/** What `--real-images` keeps, and staging a pod for its workloads does not. */
+export const REAL_IMAGE_FIELDS: readonly string[] = [COMMANDS_FIELD, 'hostNetwork'];
+
 function isSet(value: unknown): boolean {
   if (typeof value === 'object' && value !== null) return Object.keys(value).length > 0;
   return value !== undefined && value !== false && value !== '';
