@@ -84,6 +84,15 @@ describe('converges', () => {
   });
 });
 
+test.each([
+  ['while the kubelet is down', '5.5s'],
+  ['before the new kubelet has come to kill it', '6.5s'],
+])('terminates lets a static pod that is restored %s keep its containers', async (_when, at) => {
+  const steps = [APPLY, { at: '5s', restart: 'kubelet', downFor: '1s' }, { at: '5.1s', delete: 'web' }];
+  const { result, container: named } = await play({ steps: [...steps, { ...APPLY, at }], duration: '90s' });
+  expect([result.invariants.terminates, named('app').created]).toEqual(['held', 1]);
+});
+
 test('prompt-deletion does not count the time that containers take to stop', async () => {
   const workloads = { app: { preStopTakes: '8s', stopsIn: '8s' } };
   const { result, pod } = await play({

@@ -32,6 +32,8 @@ export class PodState {
   sandbox: Instance | undefined;
   status: ApiPodStatus | undefined;
   hasWorker = false;
+  /** A kubelet has started since the pod was deleted, and has yet to do anything about it. */
+  unclaimed = false;
   hooks = 0;
   /** Containers whose next start the kubelet has refused for back-off. */
   readonly backingOff = new Set<string>();
@@ -103,6 +105,7 @@ export class World {
         return pod;
       case 'worker':
         pod.hasWorker = record.event !== 'finished';
+        pod.unclaimed = false;
         break;
       case 'decision':
         applyDecision(pod, record);
@@ -114,6 +117,7 @@ export class World {
         return pod;
       case 'deliver':
         for (const instance of pod.running(record.container)) instance.stopping ||= instance.attempt === record.attempt;
+        pod.unclaimed = false;
         return pod;
       default:
         return pod;
@@ -155,9 +159,8 @@ export class World {
     for (const pod of this.pods.values()) {
       pod.hasWorker = false;
       pod.hooks = 0;
-      // A kubelet that starts afresh takes a restored pod's containers for its own.
-      if (up && pod.life !== undefined && pod.life.deletion === undefined) this.end(pod, atUs);
-      else this.settleLives(pod, atUs);
+      pod.unclaimed = up && pod.leaving.length > 0;
+      this.settleLives(pod, atUs);
     }
   }
 
@@ -174,7 +177,9 @@ export class World {
   private settleLives(pod: PodState, atUs: number): void {
     if (pod.leaving.length === 0 && pod.life?.ended !== true) return;
     const active = pod.hasWorker || pod.instances.some(({ state }) => state === 'running');
-    if (!active) this.end(pod, atUs);
+    // A kubelet that starts afresh takes a restored pod's containers for its own.
+    const adopted = pod.unclaimed && pod.life !== undefined && pod.life.deletion === undefined;
+    if (!active || adopted) this.end(pod, atUs);
     // A pod that is deleted before the kubelet has heard of it can still come to life.
     else if (pod.life?.ended === true) this.leave(pod, pod.life);
   }
@@ -186,6 +191,7 @@ export class World {
   }
 
   private end(pod: PodState, atUs: number): void {
+    pod.unclaimed = false;
     for (const life of pod.leaving.splice(0)) {
       life.ended = true;
       this.listener.ended(pod, life, atUs);
