@@ -239,5 +239,10 @@ describeNeeding(['chromium'], 'the timeline page, opened from a file', () => {
         await page.locator('.steps .badge').allTextContents(),
       );
     }
+    // What a Linux desktop falls back to when it has nothing like Arial.
+    await page.evaluate(() => {
+      for (const scene of document.querySelectorAll<SVGElement>('svg.scene')) scene.style.fontFamily = '"DejaVu Sans"';
+    });
+    expect(await layoutFlaws(page)).toEqual([]);
   });
 });

@@ -25,8 +25,9 @@ function variables(scheme: 0 | 1): string {
     .join(';');
 }
 
+// The layout assumes Arial's widths. Any other font is scaled until its digits are as wide as Arial's.
 const RULES = `
-.scene{font:11px Arial,"Liberation Sans",Helvetica,sans-serif}
+.scene{font:11px Arial,"Liberation Sans",Helvetica,sans-serif;font-size-adjust:ch-width .556}
 .scene text{fill:var(--ink);white-space:pre}
 .scene .gutter{fill:var(--paper)}
 .scene .veil{fill:var(--paper);opacity:.45}
