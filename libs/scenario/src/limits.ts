@@ -12,6 +12,8 @@ export const LIMITS = {
   aliasBytes: 8 * MIB,
   /** Applied in one run, counting copies and edits. */
   pods: 5000,
+  /** Counted like `pods`. The two limits beside it would allow two million. */
+  containers: 15_000,
   containersPerPod: 200,
   steps: 10_000,
   faults: 1000,

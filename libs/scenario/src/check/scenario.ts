@@ -1,7 +1,7 @@
 import { isMessageMoment } from '@podrace/faults';
 import { podKey } from '@podrace/protocol';
 import type { Match } from '@podrace/protocol';
-import { everyPod, podsOfSteps } from '../cast';
+import { containersOf, everyPod, podsOfSteps } from '../cast';
 import { LIMITS } from '../limits';
 import { applyOverlay } from '../overlay';
 import { BOUNDED_INVARIANTS, EXPECTATION_NAMES } from '../scenario';
@@ -20,13 +20,17 @@ function* under(base: Path, problems: Iterable<Problem>): Generator<Problem> {
 
 function* podProblems(steps: readonly Step[]): Generator<Problem> {
   const owners = new Map<string, string>();
-  let applied = 0;
+  const applied = { pods: 0, containers: 0 };
   for (const [index, step] of steps.entries()) {
     if (step.verb !== 'apply') continue;
     const path = ['steps', index, 'apply'];
-    applied += step.pods.length * (step.copies ?? 1);
-    if (applied > LIMITS.pods)
-      yield { path, message: `the steps apply more than ${LIMITS.pods} pods, which is the limit.` };
+    const { copies = 1 } = step;
+    applied.pods += step.pods.length * copies;
+    applied.containers += step.pods.flatMap(containersOf).length * copies;
+    for (const what of ['pods', 'containers'] as const) {
+      if (applied[what] > LIMITS[what])
+        yield { path, message: `the steps apply more than ${LIMITS[what]} ${what}, which is the limit.` };
+    }
     for (const pod of step.pods) {
       const { uid } = pod.metadata;
       if (uid === undefined) continue;

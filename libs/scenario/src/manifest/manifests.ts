@@ -1,5 +1,6 @@
 import { InputError, podKey, shortPodName } from '@podrace/protocol';
 import type { Pod } from '@podrace/protocol';
+import { containersOf } from '../cast';
 import { LIMITS, Usage } from '../limits';
 import type { Place } from '../text/place';
 import { readDocuments } from '../text/read';
@@ -31,6 +32,7 @@ const CUSTOM_GROUP = /^[^/]*\.[^/]*\//;
 
 const FIELDS_LISTED_MAX = 40;
 const TOO_MANY_PODS = `more than ${LIMITS.pods} pods, which is the limit.`;
+const TOO_MANY_CONTAINERS = `more than ${LIMITS.containers} containers, which is the limit.`;
 
 interface Found {
   kind: string;
@@ -75,10 +77,13 @@ export class ManifestReader {
   /** `refuse` is called if there are none. */
   pods(objects: readonly Place[], refuse: (message: string) => never): Pod[] {
     const byKey = new Map<string, Found>();
+    let containers = 0;
     for (const object of objects) {
       for (const found of this.find(object.with(tidied(object.value)))) {
         this.add(byKey, found);
         if (byKey.size > LIMITS.pods) object.fail(TOO_MANY_PODS);
+        containers += containersOf(found.pod).length;
+        if (containers > LIMITS.containers) object.fail(TOO_MANY_CONTAINERS);
       }
     }
     if (byKey.size > 0) return Array.from(byKey.values(), ({ pod }) => pod);
