@@ -93,6 +93,18 @@ test.each([
   expect([result.invariants.terminates, named('app').created]).toEqual(['held', 1]);
 });
 
+test("terminates does not take a restored pod's containers for those of the life before", async () => {
+  // The late event hides the second sandbox from the worker that ends the first life, so it is left running.
+  const { result, pod } = await play({
+    kubelet: { pleg: 'evented' },
+    steps: [APPLY, { at: '1.5s', stopSandbox: 'web' }, { at: '2.5s', delete: 'web' }, { ...APPLY, at: '3.5s' }],
+    faults: [{ on: 'cri.event', match: { attempt: 1, type: 'created', sandbox: true }, nth: 1, delay: '8s' }],
+    duration: '90s',
+  });
+  expect(pod).toMatchObject({ status: 'Running', lives: 2, sandboxes: 2 });
+  expect(result.invariants.terminates).toBe('held');
+});
+
 test('prompt-deletion does not count the time that containers take to stop', async () => {
   const workloads = { app: { preStopTakes: '8s', stopsIn: '8s' } };
   const { result, pod } = await play({

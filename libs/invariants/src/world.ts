@@ -32,7 +32,7 @@ export class PodState {
   sandbox: Instance | undefined;
   status: ApiPodStatus | undefined;
   hasWorker = false;
-  /** A kubelet has started since the pod was deleted, and has yet to do anything about it. */
+  /** The pod is deleted, and no worker is ending it: its own has finished, or a new kubelet has yet to come to it. */
   unclaimed = false;
   hooks = 0;
   /** Containers whose next start the kubelet has refused for back-off. */
@@ -105,7 +105,7 @@ export class World {
         return pod;
       case 'worker':
         pod.hasWorker = record.event !== 'finished';
-        pod.unclaimed = false;
+        pod.unclaimed = !pod.hasWorker && pod.leaving.length > 0;
         break;
       case 'decision':
         applyDecision(pod, record);
@@ -177,7 +177,7 @@ export class World {
   private settleLives(pod: PodState, atUs: number): void {
     if (pod.leaving.length === 0 && pod.life?.ended !== true) return;
     const active = pod.hasWorker || pod.instances.some(({ state }) => state === 'running');
-    // A kubelet that starts afresh takes a restored pod's containers for its own.
+    // A pod that is restored under its UID takes what is left for its own.
     const adopted = pod.unclaimed && pod.life !== undefined && pod.life.deletion === undefined;
     if (!active || adopted) this.end(pod, atUs);
     // A pod that is deleted before the kubelet has heard of it can still come to life.
