@@ -88,6 +88,12 @@ function* simplerSteps(step: Step): Generator<Step> {
     if (fewer >= 1 && fewer < copies) yield { ...step, copies: fewer };
 }
 
+/** Removing a file cannot override a grace period. */
+function forStaticPod(step: Step): Step {
+  if (step.verb === 'delete') return { ...step, graceUs: undefined };
+  return step.verb === 'apply' ? { ...step, source: 'file' } : step;
+}
+
 const EXTRAS = [...PROBE_KINDS.map((kind) => `${kind}Probe` as const), 'lifecycle'] as const;
 
 function* smallerTargets(target: Scenario): Generator<Scenario> {
@@ -114,7 +120,7 @@ function* smallerTargets(target: Scenario): Generator<Scenario> {
   }
   // A static pod is the one kind that every engine can run.
   if (steps.some((step) => step.verb === 'apply' && step.source === 'api')) {
-    yield { ...target, steps: steps.map((step) => (step.verb === 'apply' ? { ...step, source: 'file' } : step)) };
+    yield { ...target, steps: steps.map(forStaticPod) };
   }
   if (podsOfSteps(steps).some(({ spec }) => spec.restartPolicy !== 'Always')) {
     yield mapSpecs(target, (spec) => ({ ...spec, restartPolicy: 'Always' }));
