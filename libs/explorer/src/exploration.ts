@@ -16,6 +16,8 @@ export interface FindingReport {
   faults: number;
   /** The search's run that first failed in this way, from 1. */
   firstRun: number;
+  /** From 1. A group's findings break one invariant with the same faults and steps, or more, and mostly share a cause. */
+  group: number;
   /** Restarts and stream breaks that the search added as steps. */
   addedSteps: number;
   /** Each fault and added step, as a line of YAML. */
@@ -74,11 +76,11 @@ export interface Exploration {
   };
 }
 
-export function findingReport(finding: Finding, file: string | null = null): FindingReport {
+export function findingReport(finding: Finding, file: string | null = null, group = 1): FindingReport {
   const { invariant, plan, firstRun, kinds, violation, reach, seed, sturdiness, thresholdUs, shrunk } = finding;
   const faults = finding.scenario.faults.length;
   return {
-    ...{ invariant, file, faults, firstRun, addedSteps: plan.length - faults },
+    ...{ invariant, file, faults, firstRun, group, addedSteps: plan.length - faults },
     cause: plan.map(({ fault, step }) => (fault === undefined ? flowYaml(stepDocument(step)) : describeFault(fault))),
     ...{ kinds, message: violation.message, kind: violation.kind, decision: violation.decision ?? null },
     ...{ reach, proxy: reach === 'cri', note: findingNote(finding), seed, sturdiness },

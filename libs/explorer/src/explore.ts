@@ -2,7 +2,7 @@ import { engineRefusal } from '@podrace/engine';
 import { InputError, MILLISECOND } from '@podrace/protocol';
 import { durationOption } from '@podrace/scenario';
 import type { Scenario } from '@podrace/scenario';
-import { runCampaign } from '@podrace/search';
+import { groupsOf, runCampaign } from '@podrace/search';
 import type { Campaign, CampaignOptions, Progress } from '@podrace/search';
 import { setMaxListeners } from 'node:events';
 import { confirm } from './confirm';
@@ -102,8 +102,9 @@ export async function explore(scenario: Scenario, options: ExploreOptions = {}):
   };
   const campaign = await conduct(scenario, { scope, seed, runs, varyPods, onProgress: report }, budgetMs, options);
   const interrupted = signal?.aborted === true;
-  const findings = campaign.findings.map((finding) =>
-    findingReport(finding, out === undefined ? null : writeFinding(out, finding.scenario)),
+  const groups = groupsOf(campaign.findings);
+  const findings = campaign.findings.map((finding, index) =>
+    findingReport(finding, out === undefined ? null : writeFinding(out, finding.scenario), groups[index]),
   );
   if (options.confirm !== undefined) {
     const terms = { runs: options.confirm, kubelet, jobs: options.jobs ?? REAL_KUBELETS_AT_ONCE, signal, onProgress };

@@ -8,6 +8,7 @@ export * from './explore/campaign';
 export type { Coverage } from './explore/coverage';
 export { Dice } from './explore/dice';
 export { findingNote, type Finding } from './explore/finding';
+export { groupsOf } from './explore/groups';
 export { bareTarget, FAULT_KIND_NAMES, FAULT_KINDS, LAB_ONLY_KINDS } from './explore/plan';
 export type { FaultKind, Injection, Plan, Reach, Scope } from './explore/plan';
 export { symptomOf } from './explore/symptom';

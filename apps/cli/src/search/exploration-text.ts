@@ -16,8 +16,12 @@ function confirmationText({ runs, violated, inconclusive, controlViolated, note 
   return `Real kubelet: ${violated} of ${runs}${undecided}${control}.`;
 }
 
-function findingText(finding: FindingReport, index: number): string {
-  const { invariant, message, cause, decision, firstRun, note, seed, sturdiness, thresholdMs, file, confirmed } =
+function replayCommand({ file, seed }: FindingReport): string[] {
+  return file === null ? [] : [`podrace run ${shellWord(file)}${seed === 1 ? '' : ` --seed ${seed}`}`];
+}
+
+function findingText(finding: FindingReport): string {
+  const { group, invariant, message, cause, decision, firstRun, note, seed, sturdiness, thresholdMs, confirmed } =
     finding;
   const threshold =
     thresholdMs === null ? '' : ` On seed ${seed}, ${formatDuration(Math.round(thresholdMs * MILLISECOND))} is enough.`;
@@ -29,11 +33,30 @@ function findingText(finding: FindingReport, index: number): string {
         ? `It fails on ${sturdiness.failed} of ${sturdiness.seeds} seeds.${threshold}`
         : 'It was not shrunk.',
       ...(confirmed === undefined ? [] : [confirmationText(confirmed)]),
-      ...(file === null ? [] : [`podrace run ${shellWord(file)}${seed === 1 ? '' : ` --seed ${seed}`}`]),
+      ...replayCommand(finding),
     ].map(printable),
   ];
-  const title = colours.bold(colours.red(printable(`${index + 1}. ${invariant}: ${message}`)));
+  const title = colours.bold(colours.red(printable(`${group}. ${invariant}: ${message}`)));
   return [title, ...lines.map((line) => `   ${line}`)].join('\n');
+}
+
+function alikeLines(finding: FindingReport): string[] {
+  const { message, confirmed } = finding;
+  const details = [...(confirmed === undefined ? [] : [confirmationText(confirmed)]), ...replayCommand(finding)];
+  return [`   Also: ${message}`, ...details.map((line) => `         ${line}`)].map(printable);
+}
+
+/** Each group's plainest finding in full, and the others in brief. */
+function groupTexts(findings: readonly FindingReport[]): string[] {
+  const plainestFirst = findings.toSorted(
+    (a, b) => a.cause.length - b.cause.length || b.sturdiness.failed - a.sturdiness.failed,
+  );
+  return [...new Set(findings.map(({ group }) => group))].map((group) =>
+    plainestFirst
+      .filter((finding) => finding.group === group)
+      .flatMap((finding, index) => (index === 0 ? findingText(finding) : alikeLines(finding)))
+      .join('\n'),
+  );
 }
 
 function coverageLines({ coverage }: Exploration): string[] {
@@ -57,14 +80,17 @@ function coverageLines({ coverage }: Exploration): string[] {
 export function explorationText(exploration: Exploration): string {
   const { scenario, release, pleg, seed, runs, runsPerSecond, findings, verdict, doubts } = exploration;
   const effort = `${figure(runs)} run${runs === 1 ? '' : 's'} (${figure(runsPerSecond)} a second)`;
+  const groups = groupTexts(findings);
+  const grouping =
+    groups.length < findings.length ? `, in ${groups.length} group${groups.length === 1 ? '' : 's'}` : '';
   const conclusion = {
-    violated: colours.red(`${findings.length} FOUND in ${effort}`),
+    violated: colours.red(`${findings.length} FOUND in ${effort}${grouping}`),
     held: colours.green(`NOTHING FOUND in ${effort}. That is no proof that there is nothing to find.`),
     inconclusive: colours.yellow(`NO VERDICT after ${effort}`),
   }[verdict];
   return [
     colours.bold(printable(`${scenario}: kubelet ${releaseLabel(release)}, ${pleg} PLEG; simulated, seed ${seed}`)),
-    ...findings.map(findingText),
+    ...groups,
     coverageLines(exploration).join('\n'),
     [colours.bold(conclusion), ...doubts.map((doubt) => `  ${printable(doubt)}`)].join('\n'),
   ].join('\n\n');
