@@ -1,4 +1,5 @@
 import { InputError, messageOf } from '@podrace/protocol';
+import { isAscii } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
@@ -7,6 +8,8 @@ import { constants, createGunzip } from 'node:zlib';
 
 /** Each read is a round trip to another thread, which at the default size is a tenth of an import. */
 const CHUNK_BYTES = 2 ** 19;
+/** V8 gives a string of 128 KB or more pages of its own, which only a full collection frees once it has survived one. */
+const PIECE_BYTES = 2 ** 16;
 
 type Bytes = AsyncIterable<Buffer>;
 
@@ -64,7 +67,14 @@ function decoderFor(magic: string): (chunk: Buffer) => string {
     return (chunk) => decoder.decode(chunk, { stream: true });
   }
   const decoder = new StringDecoder('utf8');
-  return (chunk) => decoder.write(chunk);
+  let midCharacter = false;
+  return (chunk) => {
+    // Nearly every log is ASCII, which needs only copying.
+    const ascii = isAscii(chunk);
+    const text = ascii && !midCharacter ? chunk.toString('latin1') : decoder.write(chunk);
+    midCharacter = !ascii;
+    return text;
+  };
 }
 
 /** The text of a file, or of standard input for `-`, in pieces. It may be gzipped, and in UTF-8 or UTF-16. */
@@ -76,7 +86,9 @@ export async function* streamText(path: string): AsyncGenerator<string> {
     const unreadable = UNREADABLE.find(([prefix]) => magic.startsWith(prefix));
     if (unreadable !== undefined) throw new Error(`it is ${unreadable[1]}`);
     const decode = decoderFor(magic);
-    for await (const chunk of bytes) yield decode(chunk);
+    for await (const chunk of bytes) {
+      for (let at = 0; at < chunk.length; at += PIECE_BYTES) yield decode(chunk.subarray(at, at + PIECE_BYTES));
+    }
   } catch (error) {
     const damaged =
       (error as NodeJS.ErrnoException).code?.startsWith('Z_') === true ? 'the gzip data is damaged: ' : '';

@@ -7,6 +7,7 @@ import { INVARIANT_NAMES, unknownName } from '@podrace/scenario';
 import type { InvariantName } from '@podrace/scenario';
 import { traceHeader } from '@podrace/trace';
 import type { TraceHeader } from '@podrace/trace';
+import { Batch } from './batch';
 import { Diagnosis } from './diagnose/diagnosis';
 import type { Found } from './diagnose/diagnosis';
 import { notesOn } from './diagnose/notes';
@@ -70,6 +71,10 @@ export class Importer {
   private readonly violationCounts = new Map<InvariantName, number>();
   private readonly troubled = new Set<string | undefined>();
   private readonly told = new Set<string>();
+  /** Records, and what is to be done between them. */
+  private readonly written = new Batch<TraceRecord | (() => void)>((next) =>
+    typeof next === 'function' ? next() : this.observe(next),
+  );
   private current?: TraceRecord;
   private longestWait?: RecordOf<'worker'>;
 
@@ -79,12 +84,18 @@ export class Importer {
     this.judge = new Judge(header, (violation) => this.violated(violation));
     this.diagnosis = new Diagnosis(({ pod }) => this.trouble(pod));
     const { node, pod, window } = options;
-    this.parser = new LogParser(this.observe, { node, pod, window, onForget: (key, uid) => this.forget(key, uid) });
+    this.parser = new LogParser((record) => this.written.add(record), {
+      node,
+      pod,
+      window,
+      onForget: (key, uid) => this.written.add(() => this.forget(key, uid)),
+    });
   }
 
   end(): Imported {
     const { name } = this.options;
     const overview = this.parser.end();
+    this.written.flush();
     this.refuseEmpty(overview);
     const { lines, endUs = 0, evented, seen } = overview;
     this.observe({ kind: 'end', id: 'lab:1:0', atUs: endUs, service: 'lab', causes: [] });
@@ -116,7 +127,7 @@ export class Importer {
     return { result, header, story: this.story, told: [...this.told], foreignLines: lines.read - lines.entries };
   }
 
-  private readonly observe = (record: TraceRecord): void => {
+  private observe(record: TraceRecord): void {
     this.current = record;
     this.options.trace?.(record);
     if (record.kind === 'life') this.told.add(record.pod);
@@ -127,7 +138,7 @@ export class Importer {
     this.support.observe(record);
     this.diagnosis.observe(record);
     this.pods.observe(record, record.kind === 'log' ? this.diagnosis.life(record.uid) : undefined);
-  };
+  }
 
   private violated(violation: Violation): void {
     if (!this.support.admit(violation)) return;

@@ -1,5 +1,6 @@
 import type { TraceSink } from '@podrace/protocol';
-import type { Fact } from './facts/fact';
+import { Batch } from './batch';
+import type { Fact, Statement } from './facts/fact';
 import { Interpreter } from './infer/interpreter';
 import type { LoggedPod } from './infer/life';
 import { PodNames } from './infer/names';
@@ -14,6 +15,9 @@ import { TimeQueue } from './time-queue';
 const REORDER_LINES = 10_000;
 /** A longer log was not pasted together by hand, and lines that wait are costly. */
 const LONG_LOG_REORDER_LINES = 1000;
+const WHOLE_LOG = { sinceUs: -Infinity, untilUs: Infinity };
+/** These hold outside `--since` and `--until` too. */
+const NAMING: ReadonlySet<Statement['type']> = new Set(['node-name', 'manifest', 'version']);
 
 export interface ParserOptions extends OutboxOptions {
   /** The trace's time zero, in microseconds since 1970, for a kubelet that logs in UTC. Default: the log's first line. */
@@ -56,6 +60,7 @@ export class LogParser {
   private readonly outbox: Outbox;
   private readonly interpreter: Interpreter;
   private readonly facts = new TimeQueue<Fact>();
+  private readonly ordered = new Batch<Fact>((fact) => this.pass(fact));
   private readonly sources: LogSource[] = [];
   private window?: { sinceUs: number; untilUs: number };
   private last?: Fact;
@@ -96,6 +101,7 @@ export class LogParser {
       for (const count of ['read', 'understood', 'entries'] as const) lines[count] += source.counts[count];
     }
     this.drain(0);
+    this.ordered.flush();
     this.outbox.advance(Infinity);
     const { zeroUs } = this.outbox;
     const { release, evented, since134, seen, interleaved } = this.interpreter.node;
@@ -113,18 +119,22 @@ export class LogParser {
 
   private drain(keep: number): void {
     for (let fact; (fact = this.facts.take(-Infinity, keep)) !== undefined;) {
-      const { sinceUs, untilUs } = (this.window ??= this.begin(fact));
-      const { type } = fact.says;
-      const isName = type === 'node-name' || type === 'manifest' || type === 'version';
-      if (fact.atUs >= sinceUs && fact.atUs <= untilUs) this.accept(fact);
-      else if (isName) this.interpreter.learn(fact);
+      this.window ??= this.begin(fact);
+      if (this.outbox.inferred) this.ordered.add(fact);
+      else this.pass(fact);
     }
+  }
+
+  private pass(fact: Fact): void {
+    const { sinceUs, untilUs } = this.window ?? WHOLE_LOG;
+    if (fact.atUs >= sinceUs && fact.atUs <= untilUs) this.accept(fact);
+    else if (NAMING.has(fact.says.type)) this.interpreter.learn(fact);
   }
 
   private begin(first: Fact): { sinceUs: number; untilUs: number } {
     const firstUs = Math.min(first.atUs, ...this.sources.map((source) => source.firstUs ?? Infinity));
     this.outbox.zeroUs = this.options.epochUs ?? firstUs;
-    return this.options.window?.(firstUs) ?? { sinceUs: -Infinity, untilUs: Infinity };
+    return this.options.window?.(firstUs) ?? WHOLE_LOG;
   }
 
   private accept(fact: Fact): void {

@@ -58,11 +58,14 @@ export class LogSource {
   latestUs = -Infinity;
 
   private readonly splitter = new LineSplitter(MAX_LOG_LINE, (text) => this.read(text));
+  /** Takes the pod that the entry being read names. */
+  private readonly ref: PodRef = { pod: undefined, uid: undefined };
   private open?: OpenEntry;
   private widest = 0;
   private wrapWidth?: number;
   private hostSought = false;
   private endsLinesInCr = false;
+  private coloured = false;
   /** The runtime's lines have a zone and klog's do not, so they wait for the next klog line to show the difference. */
   private runtimeFacts: Fact[] = [];
   private shiftUs?: number;
@@ -77,6 +80,7 @@ export class LogSource {
   push(text: string): void {
     // Only if no line ends otherwise: a probe's output may hold carriage returns too.
     if (this.counts.read === 0 && !text.includes('\n') && /\r[^\r]/.test(text)) this.endsLinesInCr = true;
+    this.coloured ||= text.includes('\x1b');
     this.splitter.push(this.endsLinesInCr ? text.replaceAll('\r', '\n') : text);
   }
 
@@ -93,7 +97,7 @@ export class LogSource {
 
   private read(raw: string): void {
     const line = ++this.counts.read;
-    const text = unwrap(raw);
+    const text = unwrap(raw, this.coloured);
     const head = findHead(text);
     if (head !== undefined) {
       this.close();
@@ -138,7 +142,8 @@ export class LogSource {
     const { text, head, line, lines } = this.open;
     this.open = undefined;
     this.counts.entries += lines;
-    const ref: PodRef = { pod: undefined, uid: undefined };
+    const { ref } = this;
+    ref.pod = ref.uid = undefined;
     const reading = this.interpret(text, head, ref);
     if (reading !== undefined) this.counts.understood += lines;
     const tells = reading !== undefined && reading.type !== 'routine';

@@ -99,8 +99,13 @@ export class Diagnosis {
     this.namesakes.set(spec.pod, namesakes);
     const life = new LifeView(spec, namesakes);
     namesakes.push(life);
-    const match = (found: Match): void => this.add(`${spec.id} ${found.name}`, { ...found, pod: spec.pod });
-    const retract = (name: string): void => void (this.matches.size > 0 && this.matches.delete(`${spec.id} ${name}`));
+    let matched = false;
+    const match = (found: Match): void => {
+      if (this.matches.size >= MAX_MATCHES) return;
+      matched = true;
+      this.add(`${spec.id} ${found.name}`, { ...found, pod: spec.pod });
+    };
+    const retract = (name: string): void => void (matched && this.matches.delete(`${spec.id} ${name}`));
     const watch = { life, match, retract };
     this.lives.set(spec.uid, { view: life, observers: SIGNATURES.map((signature) => signature(watch)) });
   }

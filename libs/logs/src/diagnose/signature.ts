@@ -2,14 +2,14 @@ import type { ContainerPlan, RecordOf, TraceRecord } from '@podrace/protocol';
 
 /** What the records so far say of one life. Every signature shares it. */
 export class LifeView {
-  deletion?: RecordOf<'life'>;
-  finish?: RecordOf<'worker'>;
+  deletion?: RecordOf<'life'> = undefined;
+  finish?: RecordOf<'worker'> = undefined;
   /** The latest turn. */
-  wait?: RecordOf<'worker'>;
-  enter?: RecordOf<'worker'>;
+  wait?: RecordOf<'worker'> = undefined;
+  enter?: RecordOf<'worker'> = undefined;
   /** The first time that it was refused at the static-pod gate, and that the PLEG reported a start. */
-  blocked?: RecordOf<'worker'>;
-  firstStarted?: RecordOf<'log'>;
+  blocked?: RecordOf<'worker'> = undefined;
+  firstStarted?: RecordOf<'log'> = undefined;
   containers: readonly ContainerPlan[] = [];
   /** By instance: the record of its start. */
   readonly running = new Map<string, RecordOf<'truth'>>();

@@ -1,7 +1,9 @@
 import type { ContainerState, EventType, PodPhase } from '@podrace/protocol';
 import { detach } from '../syntax/fields';
+import { TextMap } from '../syntax/text-map';
 import type { ListedContainer, PodRef, Role, Sighting, Statement, SyncFailure } from './fact';
-import { capture, captureNumber, field, grpcCode, instanceId, podUid, word } from './values';
+import { sighted, sightingOf } from './sightings';
+import { capture, captureNumber, field, grpcCode, instanceId, podName, podUid, word } from './values';
 
 /* The Go structures that the kubelet logs whole. Each reader takes what it can from one that was cut off. */
 
@@ -11,8 +13,9 @@ export type Reading = Statement & PodRef;
 const ID = field('ID', String.raw`[\w:/-]{1,140}`);
 const TYPE = field('Type');
 const DATA = field('Data');
+const WHOLE_PLEG_EVENT = /^\{"ID":"([\w-]{1,64})","Type":"(\w{1,30})","Data":"(\w{1,128})"\}$/;
 const NAME = field('Name');
-const PLEG_STATES = new Map<string | undefined, Sighting['state']>([
+const PLEG_STATES = new TextMap<Sighting['state']>([
   ['ContainerStarted', 'running'],
   ['ContainerDied', 'exited'],
   ['ContainerRemoved', 'removed'],
@@ -23,23 +26,18 @@ const PLEG_STATES = new Map<string | undefined, Sighting['state']>([
 ]);
 
 /** A `PodLifecycleEvent`. `wanted` is whether the pod manager had the pod. */
-export function plegEvent(dump: string | undefined, wanted: boolean): Reading {
-  const id = capture(DATA, dump);
-  const uid = podUid(dump === undefined ? undefined : ID.exec(dump)?.[1]);
-  if (id === undefined) return { type: 'mention', uid };
-  return {
-    type: 'sighting',
-    by: 'sync-loop',
-    uid,
-    wanted,
-    sighting: { id, state: PLEG_STATES.get(capture(TYPE, dump)) },
-  };
+export function plegEvent(text: string | undefined, wanted: boolean): Reading {
+  const dump = text ?? '';
+  const whole = WHOLE_PLEG_EVENT.exec(dump);
+  const data = whole?.[3] ?? DATA.exec(dump)?.[1];
+  const uid = podUid(whole?.[1] ?? ID.exec(dump)?.[1]);
+  if (data === undefined) return { type: 'mention', uid };
+  const sighting = sightingOf(detach(data), PLEG_STATES.get(whole?.[2] ?? TYPE.exec(dump)?.[1] ?? ''));
+  return sighted('sync-loop', sighting, uid, wanted);
 }
 
 export function relisted(id: string | undefined, state: string | undefined): Reading | undefined {
-  return id === undefined
-    ? undefined
-    : { type: 'sighting', by: 'relist', sighting: { id, state: PLEG_STATES.get(state) } };
+  return id === undefined ? undefined : sighted('relist', sightingOf(id, PLEG_STATES.get(state ?? '')));
 }
 
 const STATES: readonly ContainerState[] = ['created', 'running', 'exited', 'unknown'];
@@ -54,7 +52,9 @@ export function cachedStatus(dump: string | undefined, container: string): Sight
   const name = capture(STATE, dump);
   const state = STATES.find((known) => known === name);
   const exitCode = state === 'exited' ? captureNumber(EXIT_CODE, dump) : undefined;
-  return { id, container, state, exitCode, attempt: captureNumber(RESTART_COUNT, dump) };
+  const sighting = sightingOf(id, state, undefined, container, exitCode);
+  sighting.attempt = captureNumber(RESTART_COUNT, dump);
+  return sighting;
 }
 
 const JSON_NAME = /^\{"name":"([\w.-]{1,253})/;
@@ -149,44 +149,46 @@ function nanoseconds(text: string | undefined): number | undefined {
   return text?.length === 19 ? Number(text.slice(0, 16)) : undefined;
 }
 
-export function criEvent(event: EventType, dump = ''): Reading {
-  const [, id, sentUs] = EVENT_HEAD.exec(dump) ?? [];
-  if (id === undefined) return { type: 'evented' };
-  const reading: Reading = {
-    type: 'event',
-    event,
-    id: detach(id),
-    sightings: [],
-    since134: dump.startsWith('container_id'),
-  };
-  if (sentUs !== undefined) reading.sentUs = Number(sentUs);
-  const [, rawSandboxId, name, uid = '', namespace] = EVENT_SANDBOX.exec(dump) ?? [];
-  if (rawSandboxId === undefined) return reading;
-  const sandboxId = detach(rawSandboxId);
-  reading.pod = detach(`${namespace}/${name}`);
-  reading.uid = detach(uid);
-  reading.sightings.push({ id: sandboxId, sandbox: true });
+const EVENT_STATES = new TextMap(STATES.map((state) => [state.toUpperCase(), state]));
+
+/** Protobuf's notation leaves out what is zero: attempt 0, state created, exit code 0. */
+function eventContainer(match: RegExpExecArray, sandboxId: string): Sighting {
+  const state = EVENT_STATES.get(match[4] ?? 'CREATED');
+  const exitCode = state === 'exited' ? Number(match[8] ?? 0) : undefined;
+  const sighting = sightingOf(detach(match[1] ?? ''), state, undefined, detach(match[2] ?? ''), exitCode);
+  sighting.attempt = Number(match[3] ?? 0);
+  sighting.sandboxId = sandboxId;
+  sighting.createdUs = nanoseconds(match[5]);
+  sighting.startedUs = nanoseconds(match[6]);
+  sighting.finishedUs = nanoseconds(match[7]);
+  return sighting;
+}
+
+function eventSightings(dump: string, sandboxId: string): Sighting[] {
+  const sightings = [sightingOf(sandboxId, undefined, true)];
   const marker = dump.startsWith('&') ? '&ContainerStatus' : 'containers_statuses:';
   for (let at = dump.indexOf(marker); at !== -1; at = dump.indexOf(marker, at + 1)) {
     EVENT_CONTAINER.lastIndex = at + marker.length;
     const match = EVENT_CONTAINER.exec(dump);
-    if (match === null) continue;
-    // Protobuf's notation leaves out what is zero: attempt 0, state created, exit code 0.
-    const [, instance = '', container = '', attempt = '0', stateName = 'CREATED', created, started, finished] = match;
-    const state = STATES.find((known) => known === stateName.toLowerCase());
-    reading.sightings.push({
-      id: detach(instance),
-      state,
-      container: detach(container),
-      attempt: Number(attempt),
-      sandboxId,
-      exitCode: state === 'exited' ? Number(match[8] ?? 0) : undefined,
-      createdUs: nanoseconds(created),
-      startedUs: nanoseconds(started),
-      finishedUs: nanoseconds(finished),
-    });
+    if (match !== null) sightings.push(eventContainer(match, sandboxId));
   }
-  return reading;
+  return sightings;
+}
+
+export function criEvent(event: EventType, dump = ''): Reading {
+  const head = EVENT_HEAD.exec(dump);
+  if (head === null) return { type: 'evented' };
+  const sandbox = EVENT_SANDBOX.exec(dump);
+  return {
+    type: 'event',
+    event,
+    id: detach(head[1] ?? ''),
+    sentUs: head[2] === undefined ? undefined : Number(head[2]),
+    sightings: sandbox === null ? [] : eventSightings(dump, detach(sandbox[1] ?? '')),
+    since134: dump.startsWith('container_id'),
+    pod: sandbox === null ? undefined : podName(`${sandbox[4]}/${sandbox[2]}`),
+    uid: podUid(sandbox?.[3]),
+  };
 }
 
 const LAST_ACTIVE =

@@ -86,6 +86,11 @@ export interface Mark {
   file?: string;
 }
 
+/** Another time for the same line, or a time with no line. */
+export function markAt(atUs: number, place?: Mark): Mark {
+  return { atUs, line: place?.line, file: place?.file };
+}
+
 export interface Fact extends Mark, PodRef {
   says: Statement;
   processId?: number;

@@ -1,9 +1,11 @@
 import { PROBE_KINDS } from '@podrace/protocol';
 import type { EventType, WorkType } from '@podrace/protocol';
 import type { Fields } from '../syntax/fields';
+import { TextMap } from '../syntax/text-map';
 import * as dumps from './dumps';
 import type { Reading } from './dumps';
 import type { PodRef, Sighting, StatementOf, Witness } from './fact';
+import { sighted, sightingOf } from './sightings';
 import { capture, grpcCode, instanceId, integer, podList, podName, podUid, word } from './values';
 
 /* The kubelet's messages since 1.21. They are matched by their text, since `file:line` changes with every release. */
@@ -29,13 +31,13 @@ function ofContainer(read: (container: string, fields: Fields) => Reading | unde
 /** The statements that have nothing but a type. */
 type Bare = { [T in Reading['type']]: { type: T } extends StatementOf<T> ? T : never }[Reading['type']];
 
-function node(type: Bare): Read {
-  const reading: Reading = { type };
+function always(reading: Reading): Read {
   return () => reading;
 }
 
-const pod = (type: Bare): Read => ofPod(() => ({ type }));
-const turn = (type: 'enter' | 'exit', work: WorkType): Read => ofPod(() => ({ type, work }));
+const node = (type: Bare): Read => always({ type });
+const pod = (type: Bare): Read => ofPod(node(type));
+const turn = (type: 'enter' | 'exit', work: WorkType): Read => ofPod(always({ type, work }));
 const event =
   (type: EventType): Read =>
   (fields) =>
@@ -55,10 +57,10 @@ function config(op: string): Read {
 function sighting(by: Witness, state: Sighting['state']): Read {
   return ofPod((fields) => {
     const id = containerId(fields);
-    const [container, exitCode] = [word(fields.get('containerName')), integer(fields.get('exitCode'))];
+    const container = word(fields.get('containerName'));
     return id === undefined
       ? undefined
-      : { type: 'sighting', by, sighting: { id, state, sandbox: false, container, exitCode } };
+      : sighted(by, sightingOf(id, state, false, container, integer(fields.get('exitCode'))));
   });
 }
 
@@ -97,12 +99,12 @@ export const MANIFEST_STEM = /([\w.-]{1,253}?)(?:\.(?:ya?ml|json|manifest))?$/;
 const NODE_NAME = /^([\w.-]{1,253})/;
 
 /** Before 1.27 the work type is a number. */
-const WORK: Record<string, WorkType> = {
-  1: 'terminating',
-  2: 'terminated',
-  terminating: 'terminating',
-  terminated: 'terminated',
-};
+const WORK = new TextMap<WorkType>([
+  ['1', 'terminating'],
+  ['2', 'terminated'],
+  ['terminating', 'terminating'],
+  ['terminated', 'terminated'],
+]);
 
 const kill = ofPod((fields) => ({
   type: 'kill',
@@ -174,8 +176,7 @@ const READERS: Record<string, Read> = {
   }),
 
   'Processing pod event': ofPod((fields) => {
-    const name = fields.get('updateType') ?? '';
-    return { type: 'wait', work: (Object.hasOwn(WORK, name) ? WORK[name] : undefined) ?? 'sync' };
+    return { type: 'wait', work: WORK.get(fields.get('updateType') ?? '') ?? 'sync' };
   }),
   'Processing pod event done': pod('done'),
   'SyncPod enter': turn('enter', 'sync'),
@@ -223,9 +224,7 @@ const READERS: Record<string, Read> = {
 
   'Created PodSandbox for pod': ofPod((fields) => {
     const id = instanceId(fields.get('podSandboxID'));
-    return id === undefined
-      ? undefined
-      : { type: 'sighting', by: 'kubelet', sighting: { id, sandbox: true, state: 'running' } };
+    return id === undefined ? undefined : sighted('kubelet', sightingOf(id, 'running', true));
   }),
   'Creating container in pod': ofContainer((container, fields) => ({
     type: 'create',
@@ -291,7 +290,7 @@ const ROUTINE = [
   'Removing sandbox',
 ];
 
-const BY_MESSAGE = new Map<string, Read>();
+const BY_MESSAGE = new TextMap<Read>();
 for (const [message, read] of [
   ...Object.entries(READERS),
   ...ROUTINE.map((text) => [text, node('routine')] as const),

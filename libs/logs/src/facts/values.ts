@@ -1,6 +1,6 @@
 import { GRPC_CODES } from '@podrace/protocol';
 import type { GrpcCode } from '@podrace/protocol';
-import { detach } from '../syntax/fields';
+import { detach, isSameText } from '../syntax/fields';
 import type { PodRef } from './fact';
 
 /*
@@ -24,6 +24,7 @@ export function field(key: string, value = String.raw`[\w.-]{1,253}`): RegExp {
 }
 
 const WORD = /^<?([\w.-]{1,253})/;
+const WHOLE_WORD = /^\w{1,253}$/;
 const POD = /^<?([\w.-]{1,253}(?:\/[\w.-]{1,253})?)/;
 const ID = /(?::\/\/|\bID\\?"?: ?\\?"?|^\{\w+ )([\w-]{1,128})/;
 const INTEGER = /^(-?\d{1,9})\b/;
@@ -35,17 +36,18 @@ type ReadName = (text: string | undefined) => string | undefined;
 
 /** Lines come in bursts about one pod, and the very same string is quicker to look up than an equal one. */
 function rememberingLast(read: ReadName): ReadName {
-  let lastText: string | undefined;
+  let lastText = '';
   let last: string | undefined;
   return (text) => {
     if (text === undefined) return undefined;
-    if (text !== lastText) last = read((lastText = text));
+    if (!isSameText(text, lastText)) last = read((lastText = text));
     return last;
   };
 }
 
 export function word(text: string | undefined): string | undefined {
-  return capture(WORD, text);
+  if (text === undefined) return undefined;
+  return WHOLE_WORD.test(text) ? detach(text) : capture(WORD, text);
 }
 
 export const podUid = rememberingLast(word);
@@ -55,9 +57,9 @@ export function integer(text: string | undefined): number | undefined {
 }
 
 /** A bare id, `containerd://id`, or a `{Type, ID}` in any notation. */
-export function instanceId(text: string | undefined): string | undefined {
-  return capture(ID, text) ?? word(text);
-}
+export const instanceId = rememberingLast((text = '') =>
+  WHOLE_WORD.test(text) ? detach(text) : (capture(ID, text) ?? word(text)),
+);
 
 export function oldPod(text: string): PodRef {
   const [, name, namespace, uid] = OLD_POD.exec(text) ?? [];

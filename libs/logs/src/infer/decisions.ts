@@ -1,10 +1,12 @@
 import type { DecisionBody } from '@podrace/protocol';
 import type { Mark, StatementOf } from '../facts/fact';
+import { decisionDraft } from './drafts';
 import type { Instances } from './instances';
 import type { Instance, Life } from './life';
 import type { Outbox } from './outbox';
 
 type Belief = Pick<DecisionBody, 'reason' | 'believed'>;
+type Choice = Belief & Pick<DecisionBody, 'action' | 'container'>;
 
 const ABSENT: Belief = { reason: 'never-created', believed: 'absent' };
 const CREATED: Belief = { reason: 'created-not-started', believed: 'created' };
@@ -104,9 +106,9 @@ export class Decisions {
     if (previous === undefined) known ??= life.born ? ABSENT : UNEXPLAINED;
     const outcome = { refused: false };
     this.outbox.pod(life, mark, () => {
-      if (outcome.refused) return { kind: 'decision', action: 'back-off', reason: 'CrashLoopBackOff', container };
+      if (outcome.refused) return decisionDraft('back-off', 'CrashLoopBackOff', container);
       const { reason, believed } = known ?? this.belief(previous as Instance, readUs, mark.atUs);
-      return { kind: 'decision', action: 'start', reason, believed, container, attempt: previous?.attempt };
+      return decisionDraft('start', reason, container, believed, previous?.attempt);
     });
     return outcome;
   }
@@ -149,7 +151,7 @@ export class Decisions {
     }
   }
 
-  private decide(life: Life, mark: Mark, choice: Omit<DecisionBody, 'kind'>): void {
-    this.outbox.pod(life, mark, () => ({ kind: 'decision', ...choice }));
+  private decide(life: Life, mark: Mark, { action, reason, container, believed }: Choice): void {
+    this.outbox.pod(life, mark, decisionDraft(action, reason, container, believed));
   }
 }

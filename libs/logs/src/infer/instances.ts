@@ -1,6 +1,7 @@
 import { MILLISECOND, SECOND } from '@podrace/protocol';
-import type { TrueState } from '@podrace/protocol';
+import { markAt } from '../facts/fact';
 import type { Mark, Sighting, Witness } from '../facts/fact';
+import { sightingOf } from '../facts/sightings';
 import { Instance } from './life';
 import type { Life } from './life';
 import type { Lives } from './lives';
@@ -15,6 +16,11 @@ const BACK_TO_BACK_US = 20 * MILLISECOND;
 const ONE_KILL_US = 100 * MILLISECOND;
 const SLOW_STOP_US = SECOND;
 const STOP_SLACK_US = 5 * SECOND;
+
+/** A time that the runtime gave, on the log's clock. */
+function exact(runtimeUs: number | undefined, shiftUs: number, mark: Mark): Mark | undefined {
+  return runtimeUs === undefined ? undefined : markAt(Math.min(runtimeUs + shiftUs, mark.atUs), mark);
+}
 
 /** Joins ids to container names, and gathers what the log shows of each instance. */
 export class Instances {
@@ -53,7 +59,10 @@ export class Instances {
 
   /** The sync could not start `container`. `id` is from the failed `StartContainer`'s own line, if that is there. */
   fail(life: Life, container: string, exists: boolean, id: string | undefined, mark: Mark): Instance | undefined {
-    const instance = id === undefined ? life.latest(container) : this.identify(life, { id, container }, mark);
+    const instance =
+      id === undefined
+        ? life.latest(container)
+        : this.identify(life, sightingOf(id, undefined, undefined, container), mark);
     if (instance === undefined || (id === undefined && instance.bornUs < (life.turn?.enterUs ?? Infinity)))
       return undefined;
     if (exists) {
@@ -67,11 +76,9 @@ export class Instances {
 
   /** `shiftUs` puts the sighting's own times on the log's clock. It was true at `asOfUs`. */
   see(life: Life, sighting: Sighting, by: Witness, mark: Mark, shiftUs = 0, asOfUs = mark.atUs): Instance {
-    const exact = (us: number | undefined): Mark | undefined =>
-      us === undefined ? undefined : { atUs: Math.min(us + shiftUs, mark.atUs), line: mark.line, file: mark.file };
-    const created = exact(sighting.createdUs);
-    const started = exact(sighting.startedUs);
-    const finished = exact(sighting.finishedUs);
+    const created = exact(sighting.createdUs, shiftUs, mark);
+    const started = exact(sighting.startedUs, shiftUs, mark);
+    const finished = exact(sighting.finishedUs, shiftUs, mark);
     const instance = this.identify(life, sighting, mark, created?.atUs);
     const { state } = sighting;
     const ofPleg = by === 'relist' || by === 'sync-loop';
@@ -175,8 +182,7 @@ export class Instances {
     if (nameless !== undefined && instance !== nameless) {
       const { id, exitCode, aliveUs, heardStartUs, heardExitUs, killed } = nameless;
       Object.assign(instance, { id, exitCode, aliveUs, heardStartUs, heardExitUs, killed });
-      for (const [state, at] of Object.entries(nameless.reached))
-        this.truth.reach(life, instance, state as TrueState, at);
+      nameless.eachReached((state, at) => this.truth.reach(life, instance, state, at));
       life.instances = life.instances.filter((other) => other !== nameless);
     } else this.truth.reschedule(life, instance);
     return instance;

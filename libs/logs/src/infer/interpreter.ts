@@ -1,5 +1,7 @@
 import type { Fact, PodStatement, StatementOf, Witness } from '../facts/fact';
+import { sightingOf } from '../facts/sightings';
 import { Decisions } from './decisions';
+import { decisionDraft } from './drafts';
 import { Instances } from './instances';
 import type { Life } from './life';
 import { Lives } from './lives';
@@ -20,8 +22,9 @@ const SIGHTINGS: Record<Witness, string> = {
 };
 
 function instanceOf(says: PodStatement): string | undefined {
-  if (says.type === 'sighting') return says.sighting.sandboxId ?? says.sighting.id;
-  return 'id' in says ? says.id : undefined;
+  const { type } = says;
+  if (type === 'sighting') return says.sighting.sandboxId ?? says.sighting.id;
+  return type === 'event' || type === 'kill' || type === 'hook' ? says.id : undefined;
 }
 
 /** Turns facts, in time order, into trace records. */
@@ -50,9 +53,10 @@ export class Interpreter {
 
   accept(fact: Fact): void {
     const { says } = fact;
+    const { type } = says;
     this.node.process(fact);
-    this.node.seen.add(says.type === 'sighting' ? SIGHTINGS[says.by] : says.type);
-    if (says.type === 'sighting' && says.by === 'relist' && says.sighting.state === 'running')
+    this.node.seen.add(type === 'sighting' ? SIGHTINGS[says.by] : type);
+    if (type === 'sighting' && says.by === 'relist' && says.sighting.state === 'running')
       this.node.seen.add('relisted');
     this.learn(fact);
     this.outbox.advance(fact.atUs);
@@ -62,7 +66,8 @@ export class Interpreter {
   /** Takes a fact in without moving time on. */
   learn(fact: Fact): void {
     const { says } = fact;
-    switch (says.type) {
+    const { type } = says;
+    switch (type) {
       case 'routine':
         return;
       case 'sync-loop':
@@ -87,11 +92,11 @@ export class Interpreter {
       case 'call-failed':
         return this.workers.callFailed(says, fact);
       default: {
-        if (says.type === 'event') {
+        if (type === 'event') {
           this.node.evented = true;
           this.node.since134 = says.since134;
         }
-        if (says.type === 'sighting' && says.by === 'sync-loop') this.node.loop(fact);
+        if (type === 'sighting' && says.by === 'sync-loop') this.node.loop(fact);
         const life = this.lives.find(fact, instanceOf(says));
         if (life !== undefined) this.aboutLife(life, says, fact);
       }
@@ -181,7 +186,9 @@ export class Interpreter {
   private stopping(life: Life, says: StatementOf<'kill' | 'hook'>, fact: Fact): void {
     const { id } = says;
     const instance =
-      id === undefined ? undefined : this.instances.identify(life, { id, container: says.container }, fact);
+      id === undefined
+        ? undefined
+        : this.instances.identify(life, sightingOf(id, undefined, undefined, says.container), fact);
     const container = says.container ?? instance?.container;
     if (says.type === 'hook') return this.probes.hook(life, says.event, container, fact);
     if (life.deleted) life.graceSeconds ??= says.graceSeconds;
@@ -189,12 +196,6 @@ export class Interpreter {
     // Its decision is already in the trace, with the reason.
     if (container !== undefined && life.killing.has(container) && !life.deleted) return;
     const reason = life.deleted || life.turn?.work === 'terminating' ? 'terminating' : 'unwanted';
-    this.outbox.pod(life, fact, () => ({
-      kind: 'decision',
-      action: 'kill',
-      reason,
-      container,
-      attempt: instance?.attempt,
-    }));
+    this.outbox.pod(life, fact, () => decisionDraft('kill', reason, container, undefined, instance?.attempt));
   }
 }

@@ -1,50 +1,72 @@
-import type { PodPhase, PodSource, RecordId, TrueState, WorkType } from '@podrace/protocol';
+import type { ContainerPlan, PodPhase, PodSource, RecordId, TrueState, WorkType } from '@podrace/protocol';
 import type { Mark, Role } from '../facts/fact';
+
+const TRUE_STATES: readonly TrueState[] = ['created', 'running', 'exited', 'removed'];
+
+/* Every field has a first value, even `undefined`: objects that gain fields in different orders are slow to read. */
 
 /** One sandbox or container, pieced together from lines that each know a part of it. */
 export class Instance {
   /** `Creating container in pod` gives a name and no id, and the PLEG an id and no name. */
-  id?: string;
-  container?: string;
-  sandbox?: boolean;
-  sandboxId?: string;
-  attempt?: number;
-  exitCode?: number;
+  id?: string = undefined;
+  container?: string = undefined;
+  sandbox?: boolean = undefined;
+  sandboxId?: string = undefined;
+  attempt?: number = undefined;
+  exitCode?: number = undefined;
 
   /** The kubelet set about creating it, and its start call had returned. */
-  asked?: Mark;
-  returned?: Mark;
+  asked?: Mark = undefined;
+  returned?: Mark = undefined;
   /** It has no id yet, and the next unknown one may be its. */
   open = false;
   /** Its id was matched by elimination. If the match is `doubted`, the id's lines prove nothing about it. */
-  guessedUs?: number;
+  guessedUs?: number = undefined;
   doubted = false;
   /** It was asked for before the news of the one before it came, so its own news is late too. */
   queued = false;
   startFailed = false;
   /** The kubelet has done something since its start failed. */
   superseded = false;
-  killed?: { atUs: number; graceUs: number };
+  killed?: { atUs: number; graceUs: number } = undefined;
 
   /** The earliest time by which each state is known to have been reached. */
-  readonly reached: Partial<Record<TrueState, Mark>> = {};
+  readonly reached: Record<TrueState, Mark | undefined> = {
+    created: undefined,
+    running: undefined,
+    exited: undefined,
+    removed: undefined,
+  };
   /** The latest time at which it is known to have been running. */
   aliveUs = -Infinity;
   /** When the kubelet heard of it, through the PLEG. */
-  heardStartUs?: number;
-  heardExitUs?: number;
+  heardStartUs?: number = undefined;
+  heardExitUs?: number = undefined;
 
   /** The last state put in the trace, and the id that it was put under. */
-  shown?: TrueState;
-  shownId?: string;
+  shown?: TrueState = undefined;
+  shownId?: string = undefined;
   /** It is shown as exited only because a successor started. */
   presumedGone = false;
 
   constructor(readonly first: Mark) {}
 
+  eachReached(visit: (state: TrueState, mark: Mark) => void): void {
+    for (const state of TRUE_STATES) {
+      const mark = this.reached[state];
+      if (mark !== undefined) visit(state, mark);
+    }
+  }
+
   get bornUs(): number {
     return this.asked?.atUs ?? this.reached.created?.atUs ?? this.first.atUs;
   }
+}
+
+/** Ids may have been shortened by `crictl` or by hand. */
+function isSameId(a: string, b: string): boolean {
+  if (a.length === b.length) return a === b;
+  return Math.min(a.length, b.length) >= 6 && (a.startsWith(b) || b.startsWith(a));
 }
 
 export interface Turn {
@@ -56,12 +78,12 @@ export interface Turn {
 /** One UID, from add to finish, as far as the log shows it. */
 export class Life {
   /** Unknown at first before 1.22, and at low verbosity: `SyncLoop ADD` has only names. */
-  uid?: string;
-  source?: PodSource;
+  uid?: string = undefined;
+  source?: PodSource = undefined;
   deleted = false;
   finished = false;
-  graceSeconds?: number;
-  phase?: PodPhase;
+  graceSeconds?: number = undefined;
+  phase?: PodPhase = undefined;
   lastUs: number;
 
   /** In the order first seen, which for init containers is the spec's. */
@@ -69,16 +91,16 @@ export class Life {
   planVersion = 0;
   /** Oldest first. */
   instances: Instance[] = [];
-  sandboxId?: string;
+  sandboxId?: string = undefined;
   /** The log shows it get its first sandbox, so a container with no instance here never had one. */
   born = false;
   /** Ids that could belong to any of several containers. */
   unmatched = 0;
 
-  wait?: { atUs: number; work: WorkType };
-  turn?: Turn;
+  wait?: { atUs: number; work: WorkType } = undefined;
+  turn?: Turn = undefined;
   /** The error line follows the exit line, and fills in its record. */
-  lastExit?: { detail?: string };
+  lastExit?: { detail?: string } = undefined;
   /** What the current sync has announced so far. */
   readonly starting = new Map<string, { refused: boolean }>();
   /** With the reason for each. */
@@ -88,16 +110,16 @@ export class Life {
   startsInitOnly = false;
   /** The init containers started in this sandbox that the kubelet has not yet moved past. */
   initsPending: Instance[] = [];
-  hookUs?: number;
+  hookUs?: number = undefined;
   readonly probeRuns = new Map<string, Mark[]>();
   readonly probeResultsUs = new Map<string, number>();
 
   /** Fixed by its first record. */
-  shownUid?: string;
-  shownPlan?: number;
+  shownUid?: string = undefined;
+  shownPlan?: number = undefined;
   shownDeleted = false;
   /** The record that the worker's next one follows from. */
-  cause?: RecordId;
+  cause?: RecordId = undefined;
   readonly attempts = new Map<string, number>();
 
   constructor(
@@ -120,12 +142,21 @@ export class Life {
     return found;
   }
 
-  /** Ids may have been shortened by `crictl` or by hand. */
   byId(id: string): Instance | undefined {
-    return this.instances.findLast(({ id: known }) => {
-      if (known === undefined || known.length === id.length) return known === id;
-      return Math.min(known.length, id.length) >= 6 && (known.startsWith(id) || id.startsWith(known));
-    });
+    for (let i = this.instances.length - 1; i >= 0; i--) {
+      const instance = this.instances[i] as Instance;
+      if (instance.id !== undefined && isSameId(instance.id, id)) return instance;
+    }
+    return undefined;
+  }
+
+  /** Its containers, with the init containers first. */
+  plan(): ContainerPlan[] {
+    const inits: ContainerPlan[] = [];
+    const regulars: ContainerPlan[] = [];
+    for (const [name, role] of this.roles)
+      (role === 'regular' ? regulars : inits).push({ name, role: role === 'plain-init' ? 'init' : role });
+    return inits.length === 0 ? regulars : inits.concat(regulars);
   }
 
   learnRole(container: string, role: Role): void {
@@ -144,14 +175,14 @@ export class LoggedPod {
   /** Oldest first. */
   lives: Life[] = [];
   /** Its name in the trace, fixed by its first record. */
-  key?: string;
+  key?: string = undefined;
   /** The last line of the PLEG's latest batch about it, and of the batch before. */
   reportUs = -Infinity;
   earlierReportUs = -Infinity;
   /** Whether the log shows its instances being made, and can say which container each one that ended was. */
   counted = false;
   exitsNamed = true;
-  restartCounts?: Map<string, number>;
+  restartCounts?: Map<string, number> = undefined;
 
   /** `name` is `namespace/name`, as the kubelet logs it. */
   constructor(readonly name: string) {}

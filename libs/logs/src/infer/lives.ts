@@ -92,6 +92,7 @@ export class Lives {
 
   private withUid(uid: string, fact: Fact): Life | undefined {
     const known = this.byUid.get(uid);
+    if (known?.deleted === false) return known;
     const { type } = fact.says;
     // The worker of a UID that was removed and has been added again is a new one.
     const reborn =

@@ -1,8 +1,10 @@
 import { MINUTE, namesPod } from '@podrace/protocol';
-import type { LogBody, RecordBody, RecordId, Service, TraceRecord, TraceSink } from '@podrace/protocol';
+import type { RecordBody, RecordId, Service, TraceSink } from '@podrace/protocol';
+import { markAt } from '../facts/fact';
 import type { Mark } from '../facts/fact';
 import { TimeQueue } from '../time-queue';
-import type { Topic } from '../topics';
+import { blankDraft, draftOf, noteDraft, workerDraft } from './drafts';
+import type { Draft, Note } from './drafts';
 import type { Life } from './life';
 import type { PodNames } from './names';
 
@@ -12,17 +14,13 @@ const MAX_WAITING = 20_000;
 const NO_CAUSES: readonly RecordId[] = [];
 const DEFAULT_GRACE_SECONDS = 30;
 
-export type Note = Omit<LogBody, 'kind' | 'topic'> & { topic: Topic };
-
-/** Room for the fields of the common kinds. With one shape, the folds over a trace run several times as fast. */
-function blankRecord(): TraceRecord {
-  const _ = undefined;
-  // prettier-ignore
-  return {
-    kind: _, event: _, work: _, waitedUs: _, detail: _, action: _, reason: _, believed: _, purpose: _, topic: _,
-    type: _, value: _, message: _, state: _, instance: _, sandboxId: _, exitCode: _, why: _, pod: _, uid: _,
-    container: _, attempt: _, sandbox: _, id: _, atUs: _, service: _, causes: _, line: _, file: _,
-  } as unknown as TraceRecord;
+/** A record about a life, or else something to do. */
+interface Waiting {
+  atUs: number;
+  life: Life | undefined;
+  mark: Mark | undefined;
+  draft: Draft | (() => Draft) | undefined;
+  write: (() => void) | undefined;
 }
 
 export interface OutboxOptions {
@@ -44,9 +42,11 @@ export class Outbox {
   /** On the calendar: the trace's time zero. */
   zeroUs = 0;
   readonly inferred: boolean;
-  private readonly waiting = new TimeQueue<{ atUs: number; write: () => void }>();
+  private readonly waiting = new TimeQueue<Waiting>();
   private writtenUs = -Infinity;
   private sequence = 0;
+  /** The middle of every id. */
+  private readonly incarnation: string;
 
   constructor(
     private readonly sink: TraceSink,
@@ -54,47 +54,46 @@ export class Outbox {
     private readonly options: OutboxOptions,
   ) {
     this.inferred = options.inferred ?? true;
+    this.incarnation = `:${options.incarnation ?? 1}:`;
   }
 
   later(atUs: number, write: () => void): void {
-    this.waiting.add({ atUs, write });
+    this.waiting.add({ atUs, life: undefined, mark: undefined, draft: undefined, write });
   }
 
   /** Writes what has waited long enough, now that the log has reached `nowUs`. */
   advance(nowUs: number): void {
     const untilUs = this.inferred ? nowUs - HINDSIGHT_US : Infinity;
-    for (let next; (next = this.waiting.take(untilUs, MAX_WAITING)) !== undefined;) next.write();
+    for (let next; (next = this.waiting.take(untilUs, MAX_WAITING)) !== undefined;) {
+      const { life, mark, draft, write } = next;
+      if (life === undefined || mark === undefined || draft === undefined) write?.();
+      else this.writeCaused(life, mark, typeof draft === 'function' ? draft() : draft);
+    }
   }
 
   /** A record about the node. */
   node(mark: Mark, body: RecordBody): void {
-    this.later(mark.atUs, () => this.write(mark, 'kubelet', body));
+    this.later(mark.atUs, () => this.write(mark, 'kubelet', draftOf(body)));
   }
 
-  /** A record about a life. `body` is called when it is written, so it sees what has been learnt since. */
-  pod(life: Life, mark: Mark, body: () => RecordBody): void {
-    this.later(mark.atUs, () => {
-      const record = body();
-      if (record.kind === 'worker' && record.event === 'wait') life.cause = undefined;
-      const inTurn = record.kind === 'worker' || record.kind === 'decision';
-      const id = this.writeAbout(life, mark, 'kubelet', record, inTurn ? life.cause : undefined);
-      if (record.kind === 'worker') life.cause = record.event === 'wait' || record.event === 'enter' ? id : undefined;
-    });
+  /** A record about a life. A function is called when it is written, so it sees what has been learnt since. */
+  pod(life: Life, mark: Mark, draft: Draft | (() => Draft)): void {
+    this.waiting.add({ atUs: mark.atUs, life, mark, draft, write: undefined });
   }
 
   note(life: Life, mark: Mark, note: Note): void {
-    this.pod(life, mark, () => ({ kind: 'log', ...note }));
+    this.pod(life, mark, noteDraft(note));
   }
 
   life(life: Life, mark: Mark, change: 'added' | 'deleted'): void {
     if (this.inferred) this.later(mark.atUs, () => this.writeLife(life, mark, change === 'deleted'));
   }
 
-  writeAbout(life: Life, mark: Mark, service: Service, body: RecordBody, cause?: RecordId): RecordId | undefined {
+  writeAbout(life: Life, mark: Mark, service: Service, draft: Draft, cause?: RecordId): RecordId | undefined {
     if (this.inferred && life.shownPlan === undefined) this.writeLife(life, mark);
     const pod = (life.pod.key ??= this.names.keyOf(life.pod.name, life.isStatic));
     const uid = this.inferred ? (life.shownUid ??= life.uid ?? `line-${life.first.line}`) : life.uid;
-    return this.isWanted(life, pod) ? this.write(mark, service, body, cause, pod, uid) : undefined;
+    return this.isWanted(life, pod) ? this.write(mark, service, draft, cause, pod, uid) : undefined;
   }
 
   forget(life: Life, atUs: number): void {
@@ -104,7 +103,7 @@ export class Outbox {
       // A UID that came back belongs to its new life.
       if (pod.key === undefined || shownUid === undefined || pod.lives.some(({ uid }) => uid === shownUid)) return;
       if (!finished && (lastExit ?? turn ?? wait) !== undefined) {
-        this.writeAbout(life, { atUs }, 'kubelet', { kind: 'worker', event: 'finished', uid: '', detail: 'presumed' });
+        this.writeAbout(life, markAt(atUs), 'kubelet', workerDraft('finished', undefined, 'presumed'));
       }
       this.options.onForget?.(pod.key, shownUid);
     });
@@ -118,18 +117,21 @@ export class Outbox {
     const change = deleted ? 'deleted' : life.shownPlan === undefined ? 'added' : 'updated';
     life.shownPlan = plan;
     life.shownDeleted = deleted;
-    this.writeAbout(life, mark, 'lab', {
-      kind: 'life',
-      change,
-      pod: '',
-      uid: '',
-      source: life.isStatic ? 'file' : 'api',
-      containers: [...life.roles]
-        .map(([name, role]) => ({ name, role: role === 'plain-init' ? ('init' as const) : role }))
-        .sort((a, b) => Number(a.role === 'regular') - Number(b.role === 'regular')),
-      restartPolicy: 'Always',
-      graceSeconds: life.graceSeconds ?? DEFAULT_GRACE_SECONDS,
-    });
+    const draft = blankDraft('life');
+    draft.change = change;
+    draft.source = life.isStatic ? 'file' : 'api';
+    draft.containers = life.plan();
+    draft.restartPolicy = 'Always';
+    draft.graceSeconds = life.graceSeconds ?? DEFAULT_GRACE_SECONDS;
+    this.writeAbout(life, mark, 'lab', draft);
+  }
+
+  /** A turn's records follow from the one that began it. */
+  private writeCaused(life: Life, mark: Mark, draft: Draft): void {
+    if (draft.kind === 'worker' && draft.event === 'wait') life.cause = undefined;
+    const inTurn = draft.kind === 'worker' || draft.kind === 'decision';
+    const id = this.writeAbout(life, mark, 'kubelet', draft, inTurn ? life.cause : undefined);
+    if (draft.kind === 'worker') life.cause = draft.event === 'wait' || draft.event === 'enter' ? id : undefined;
   }
 
   private isWanted(life: Life, key: string): boolean {
@@ -137,18 +139,10 @@ export class Outbox {
     return pod === undefined || namesPod(pod, key) || namesPod(pod, life.pod.name) || pod === life.uid;
   }
 
-  private write(
-    mark: Mark,
-    service: Service,
-    body: RecordBody,
-    cause?: RecordId,
-    pod?: string,
-    uid?: string,
-  ): RecordId {
-    const record: TraceRecord = Object.assign(blankRecord(), body);
+  private write(mark: Mark, service: Service, record: Draft, cause?: RecordId, pod?: string, uid?: string): RecordId {
     record.pod = pod;
     record.uid = uid;
-    record.id = `${service}:${this.options.incarnation ?? 1}:${++this.sequence}`;
+    record.id = `${service}${this.incarnation}${++this.sequence}`;
     record.atUs = this.writtenUs = Math.max(this.writtenUs, mark.atUs - this.zeroUs);
     record.service = service;
     record.causes = cause === undefined ? NO_CAUSES : [cause];

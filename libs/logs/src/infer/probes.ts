@@ -1,6 +1,7 @@
 import { MINUTE } from '@podrace/protocol';
 import type { ExecBody } from '@podrace/protocol';
 import type { Mark, StatementOf } from '../facts/fact';
+import { draftOf } from './drafts';
 import type { Life } from './life';
 import type { Outbox } from './outbox';
 
@@ -42,6 +43,6 @@ export class Probes {
     event: ExecBody['event'],
     container?: string,
   ): void {
-    this.outbox.pod(life, mark, () => ({ kind: 'exec', purpose, event, uid: '', container, sandbox: false }));
+    this.outbox.pod(life, mark, draftOf({ kind: 'exec', purpose, event, uid: '', container, sandbox: false }));
   }
 }

@@ -1,10 +1,14 @@
 import { MILLISECOND, roughDuration } from '@podrace/protocol';
 import type { EventType } from '@podrace/protocol';
 import type { Mark, Sighting, StatementOf } from '../facts/fact';
+import { sightingOf } from '../facts/sightings';
 import { zoneShiftUs } from '../syntax/calendar';
+import type { Topic } from '../topics';
+import { noteDraft } from './drafts';
+import type { Draft } from './drafts';
 import type { Instances } from './instances';
 import type { Instance, Life } from './life';
-import type { Note, Outbox } from './outbox';
+import type { Outbox } from './outbox';
 
 const STATE_AFTER: Record<EventType, Sighting['state']> = {
   created: 'created',
@@ -19,6 +23,13 @@ function label(instance: Instance): string {
   return instance.attempt === undefined ? instance.container : `${instance.container}#${instance.attempt}`;
 }
 
+function heard({ container, attempt, sandbox, shownId, id }: Instance, topic: Topic, message: string): Draft<'log'> {
+  const draft = noteDraft({ topic, message, container, instance: shownId ?? id });
+  draft.attempt = attempt;
+  draft.sandbox = container === undefined ? sandbox : false;
+  return draft;
+}
+
 /** What the kubelet hears from the runtime, and what it publishes. */
 export class Reports {
   constructor(
@@ -31,10 +42,10 @@ export class Reports {
     const { state } = sighting;
     if (by === 'runtime' && state === 'created' && life.born) life.pod.counted = true;
     if (by !== 'sync-loop' || (state !== 'running' && state !== 'exited')) return;
-    this.heard(life, instance, mark, () =>
+    this.outbox.pod(life, mark, () =>
       state === 'running'
-        ? { topic: 'started', message: `ContainerStarted for ${label(instance)}` }
-        : { topic: 'died', message: `ContainerDied for ${label(instance)}` },
+        ? heard(instance, 'started', `ContainerStarted for ${label(instance)}`)
+        : heard(instance, 'died', `ContainerDied for ${label(instance)}`),
     );
     // The pod manager has this UID though it was removed, and the name has been added since.
     if (wanted === true && life.deleted && life.isStatic && life.pod.lives.at(-1)?.uid === undefined) {
@@ -46,18 +57,16 @@ export class Reports {
     const shiftUs = sentUs === undefined ? 0 : zoneShiftUs(sentUs, mark.atUs);
     const asOfUs = sentUs === undefined ? -Infinity : Math.min(sentUs + shiftUs, mark.atUs);
     for (const sighting of sightings) this.instances.see(life, sighting, 'stream', mark, shiftUs, asOfUs);
-    const instance = this.instances.see(life, { id, state: STATE_AFTER[event] }, 'stream', mark, shiftUs, -Infinity);
+    const instance = this.instances.see(life, sightingOf(id, STATE_AFTER[event]), 'stream', mark, shiftUs, -Infinity);
     if (event === 'started') instance.heardStartUs ??= mark.atUs;
     if (life.born && sightings.length > 1) life.pod.counted = true;
     const lateUs = sentUs === undefined ? 0 : mark.atUs - asOfUs;
-    this.heard(life, instance, mark, () => {
+    this.outbox.pod(life, mark, () => {
       const late = lateUs >= MILLISECOND ? `, ${roughDuration(lateUs)} after it was sent` : '';
-      return {
-        topic: 'event',
-        type: event,
-        value: String(lateUs),
-        message: `receives "${event}" for ${label(instance)}${late}`,
-      };
+      const draft = heard(instance, 'event', `receives "${event}" for ${label(instance)}${late}`);
+      draft.type = event;
+      draft.value = String(lateUs);
+      return draft;
     });
   }
 
@@ -72,30 +81,12 @@ export class Reports {
     for (const { container, init, id, state, restartCount } of says.containers) {
       life.learnRole(container, init ? 'init' : 'regular');
       if (restartCount !== undefined) life.pod.setRestartCount(container, restartCount);
-      if (id !== undefined && life.byId(id) !== undefined) this.instances.identify(life, { id, container }, mark);
+      if (id !== undefined && life.byId(id) !== undefined)
+        this.instances.identify(life, sightingOf(id, undefined, undefined, container), mark);
       if (init && running && state === 'waiting' && id === undefined) {
         const message = `publishes ${container} as waiting`;
         this.outbox.note(life, mark, { topic: 'init-missing', value: 'published', container, message });
       }
     }
-  }
-
-  private heard(life: Life, instance: Instance, mark: Mark, note: () => Note): void {
-    this.outbox.pod(life, mark, () => {
-      const { topic, type, value, message } = note();
-      const { container, attempt } = instance;
-      const sandbox = container === undefined ? instance.sandbox : false;
-      return {
-        kind: 'log',
-        topic,
-        type,
-        value,
-        message,
-        container,
-        attempt,
-        sandbox,
-        instance: instance.shownId ?? instance.id,
-      };
-    });
   }
 }

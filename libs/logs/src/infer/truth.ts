@@ -1,5 +1,7 @@
 import type { TrueState } from '@podrace/protocol';
+import { markAt } from '../facts/fact';
 import type { Mark } from '../facts/fact';
+import { blankDraft } from './drafts';
 import type { Instance, Life } from './life';
 import type { Outbox } from './outbox';
 
@@ -47,20 +49,19 @@ export class Truth {
     if (!this.outbox.inferred) return;
     this.outbox.later(atUs, () => {
       if (instance.shown !== undefined && instance.shown !== 'removed')
-        this.write(life, instance, 'removed', { atUs }, 'forgotten');
+        this.write(life, instance, 'removed', markAt(atUs), 'forgotten');
     });
   }
 
   /** For an instance that has only now been named. */
   reschedule(life: Life, instance: Instance): void {
-    for (const [state, mark] of Object.entries(instance.reached))
-      this.schedule(life, instance, state as TrueState, mark);
+    instance.eachReached((state, mark) => this.schedule(life, instance, state, mark));
   }
 
   private schedule(life: Life, instance: Instance, state: TrueState, mark: Mark): void {
     if (!this.outbox.inferred) return;
     // The runtime's times may be from before the log begins.
-    const at = mark.atUs < life.first.atUs ? { ...mark, atUs: life.first.atUs } : mark;
+    const at = mark.atUs < life.first.atUs ? markAt(life.first.atUs, mark) : mark;
     this.outbox.later(at.atUs, () => this.show(life, instance, state, at));
   }
 
@@ -100,18 +101,15 @@ export class Truth {
     }
     instance.shown = state;
     const sandbox = instance.sandbox === true;
-    this.outbox.writeAbout(life, mark, 'runtime', {
-      kind: 'truth',
-      pod: '',
-      uid: '',
-      container,
-      sandbox,
-      attempt: instance.attempt ?? 0,
-      instance: id,
-      sandboxId: sandbox ? id : (instance.sandboxId ?? 'unknown'),
-      state,
-      exitCode: state === 'exited' ? instance.exitCode : undefined,
-      why: state === 'exited' && instance.presumedGone ? 'presumed' : why,
-    });
+    const draft = blankDraft('truth');
+    draft.container = container;
+    draft.sandbox = sandbox;
+    draft.attempt = instance.attempt ?? 0;
+    draft.instance = id;
+    draft.sandboxId = sandbox ? id : (instance.sandboxId ?? 'unknown');
+    draft.state = state;
+    draft.exitCode = state === 'exited' ? instance.exitCode : undefined;
+    draft.why = state === 'exited' && instance.presumedGone ? 'presumed' : why;
+    this.outbox.writeAbout(life, mark, 'runtime', draft);
   }
 }

@@ -1,10 +1,12 @@
 import { SECOND } from '@podrace/protocol';
 import type { WorkerBody } from '@podrace/protocol';
 import type { Mark, StatementOf, SyncFailure } from '../facts/fact';
+import { noteDraft, workerDraft } from './drafts';
+import type { Note } from './drafts';
 import type { Instances } from './instances';
 import type { Life } from './life';
 import type { Lives } from './lives';
-import type { Note, Outbox } from './outbox';
+import type { Outbox } from './outbox';
 
 /** A sync's error follows the failed call's own line once its other containers have been tried. */
 const FAILED_CALL_US = 5 * SECOND;
@@ -22,9 +24,9 @@ export class Workers {
   ) {}
 
   write(life: Life, mark: Mark, event: WorkerBody['event'], work?: WorkerBody['work']): WorkerBody {
-    const body: WorkerBody = { kind: 'worker', event, uid: '', work, waitedUs: undefined, detail: undefined };
-    this.outbox.pod(life, mark, () => body);
-    return body;
+    const draft = workerDraft(event, work);
+    this.outbox.pod(life, mark, draft);
+    return draft;
   }
 
   wait(life: Life, { work }: StatementOf<'wait'>, mark: Mark): void {
@@ -38,7 +40,9 @@ export class Workers {
     life.wait = life.lastExit = undefined;
     life.startsInitOnly = false;
     life.turn = { work, enterUs: mark.atUs, exited: false };
-    for (const announced of [life.starting, life.killing, life.initStates]) if (announced.size > 0) announced.clear();
+    if (life.starting.size > 0) life.starting.clear();
+    if (life.killing.size > 0) life.killing.clear();
+    if (life.initStates.size > 0) life.initStates.clear();
   }
 
   exit(life: Life, { work }: StatementOf<'exit'>, mark: Mark): void {
@@ -100,13 +104,14 @@ export class Workers {
     // Back-off comes before anything is asked of the runtime, and a failed hook after the start.
     const asked = reason !== 'CrashLoopBackOff' && reason !== 'PostStartHookError';
     const instance = asked ? this.instances.fail(life, container, exists, id, mark) : undefined;
-    this.outbox.pod(life, mark, () => ({
-      kind: 'log',
-      topic: exists ? 'start-failed' : 'sync-failed',
-      container,
-      instance: instance?.shownId ?? instance?.id,
-      value: reason,
-      message: `could not start ${container}: ${why}`,
-    }));
+    this.outbox.pod(life, mark, () =>
+      noteDraft({
+        topic: exists ? 'start-failed' : 'sync-failed',
+        container,
+        instance: instance?.shownId ?? instance?.id,
+        value: reason,
+        message: `could not start ${container}: ${why}`,
+      }),
+    );
   }
 }

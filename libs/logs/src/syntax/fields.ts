@@ -4,13 +4,23 @@ export interface Fields {
   get(key: string): string | undefined;
 }
 
-/** V8 keeps a whole string alive for any slice of it, which would make a long log's memory grow with its length. */
+/**
+ * V8 keeps a whole string alive for any slice of it, which would make a long log's memory grow with its length. Joining
+ * makes a plain copy, which is also quicker to compare.
+ */
 export function detach(text: string): string {
-  return text.length < 13 ? text : ` ${text}`.slice(1);
+  return text.length < 13 ? text : [text.charAt(0), text.slice(1)].join('');
+}
+
+/** `===` leaves compiled code when either side is a slice, and `includes` does not. */
+export function isSameText(a: string, b: string): boolean {
+  return a.length === b.length && a.includes(b);
 }
 
 const QUOTE = 34;
 const BACKSLASH = 92;
+/** A PLEG event is one, and the commonest structure by far. */
+const FLAT_OBJECT = /\{"\w+":"[\w-]*"(?:,"\w+":"[\w-]*"){0,9}\}(?= |$)/y;
 
 /** The index of the quote that closes a string whose text begins at `from`, or the end of a line that was cut. */
 export function closingQuote(text: string, from: number): number {
@@ -24,6 +34,8 @@ export function closingQuote(text: string, from: number): number {
 
 /** The end of an unquoted value: a word, or a structure in Go's notation or JSON, with spaces inside its brackets. */
 function endOfBare(text: string, from: number): number {
+  FLAT_OBJECT.lastIndex = from;
+  if (text.charCodeAt(from) === 123 && FLAT_OBJECT.test(text)) return FLAT_OBJECT.lastIndex;
   let depth = 0;
   for (let at = from; at < text.length; at++) {
     const code = text.charCodeAt(at);

@@ -7,20 +7,22 @@ import type { Fields } from './fields';
 export interface Head {
   form: 'klog' | 'json' | 'runtime';
   start: number;
+  /** Where the message begins, if all before it is exactly as klog writes it. Such a head is read without checks. */
+  messageAt: number | undefined;
 }
 
 export interface Entry {
   /** A structured line's message, or the whole of a free-text one. */
   message: string;
   /** Absent for free text. */
-  fields?: Fields;
+  fields: Fields | undefined;
 }
 
 /** No prefix is longer, and looking further would find entries that are only quoted. */
 const MAX_PREFIX = 400;
 const ANY_HEAD = /(?<![A-Za-z0-9])[IWEF][01]\d[0-3]\d +\d\d:\d\d:\d\d|\{ ?"|time="\d{4}-/;
-const KLOG_HEAD = /[IWEF][01]\d[0-3]\d +\d\d:\d\d:\d\d/y;
-const KLOG_TIME = /.(\d\d)(\d\d) +(\d\d):(\d\d):(\d\d)(?:[.,](\d+))?/y;
+const INTACT_KLOG_HEAD = /[IWEF][01]\d[0-3]\d \d\d:\d\d:\d\d\.\d{6} (?=.{6}\d ) {0,6}\d{1,7} \w+\.go:\d+\] (?=\S)/y;
+const KLOG_TIME = /.\d{4} +(\d\d):(\d\d):(\d\d)(?:[.,](\d+))?/y;
 /** The process id, the `file:line` and the bracket may each have been edited out. */
 const KLOG_REST = /[IWEF]\d{4} +[\d:.,]+\s*(?:\d+\s+)?(?:[\w./-]+\.go(?::\d+)?)?\]?\s*/y;
 const KLOG_PID = /[IWEF]\d{4} +[\d:.,]+\s+(\d+)\s/y;
@@ -36,28 +38,34 @@ function execAt(pattern: RegExp, text: string, at: number): RegExpExecArray | nu
   return pattern.exec(text);
 }
 
-const RAW_KLOG: Head = { form: 'klog', start: 0 };
+function intactKlogHead(line: string, start: number): Head | undefined {
+  INTACT_KLOG_HEAD.lastIndex = start;
+  return INTACT_KLOG_HEAD.test(line) ? { form: 'klog', start, messageAt: INTACT_KLOG_HEAD.lastIndex } : undefined;
+}
 
 /** The line without `grep --color`'s escapes, and out of the JSON in which `journalctl -o json` or Docker wraps it. */
-export function unwrap(line: string): string {
+export function unwrap(line: string, coloured: boolean): string {
   if (line.charCodeAt(0) === 123 && !line.startsWith('{"ts"')) {
     const key = WRAPPER.exec(line)?.[1];
     const inner = key === undefined ? undefined : parseObject(line)[key];
     if (typeof inner === 'string') return inner.trimEnd();
   }
-  return line.includes('\x1b') ? line.replace(COLOUR, '') : line;
+  return coloured ? line.replace(COLOUR, '') : line;
 }
 
 export function findHead(line: string): Head | undefined {
-  KLOG_HEAD.lastIndex = 0;
-  if (KLOG_HEAD.test(line)) return RAW_KLOG;
+  const raw = intactKlogHead(line, 0);
+  if (raw !== undefined) return raw;
   const start = line.slice(0, MAX_PREFIX).search(ANY_HEAD);
   if (start === -1) return undefined;
-  if (line[start] !== '{') return { form: line[start] === 't' ? 'runtime' : 'klog', start };
-  return execAt(JSON_TIME, line, start) !== null && line.includes('"msg"') ? { form: 'json', start } : undefined;
+  if (line[start] === 't') return { form: 'runtime', start, messageAt: undefined };
+  if (line[start] !== '{') return intactKlogHead(line, start) ?? { form: 'klog', start, messageAt: undefined };
+  return execAt(JSON_TIME, line, start) !== null && line.includes('"msg"')
+    ? { form: 'json', start, messageAt: undefined }
+    : undefined;
 }
 
-export function readEntry(line: string, { form, start }: Head): Entry {
+export function readEntry(line: string, { form, start, messageAt }: Head): Entry {
   if (form === 'runtime') {
     const fields = new TextFields(line, start);
     return { message: fields.get('msg') ?? '', fields };
@@ -69,30 +77,28 @@ export function readEntry(line: string, { form, start }: Head): Entry {
     return { message: message.includes('\\') ? (fields.get('msg') ?? message).trimEnd() : message, fields };
   }
   KLOG_REST.lastIndex = start;
-  const from = KLOG_REST.test(line) ? KLOG_REST.lastIndex : line.length;
-  if (line.charCodeAt(from) !== 34) return { message: line.slice(from) };
+  const from = messageAt ?? (KLOG_REST.test(line) ? KLOG_REST.lastIndex : line.length);
+  if (line.charCodeAt(from) !== 34) return { message: line.slice(from), fields: undefined };
   const end = closingQuote(line, from + 1);
   return { message: line.slice(from + 1, end), fields: new TextFields(line, end) };
 }
 
-function digits(text: string, from: number, count: number): number {
-  let value = 0;
-  for (let at = from; at < from + count; at++) {
-    const digit = text.charCodeAt(at) - 48;
-    value = digit >= 0 && digit <= 9 ? value * 10 + digit : Number.NaN;
-  }
-  return value;
+function twoDigits(text: string, at: number): number {
+  return (text.charCodeAt(at) - 48) * 10 + text.charCodeAt(at + 1) - 48;
 }
 
-function klogTimeUs(line: string, at: number, calendar: Calendar): number | undefined {
-  const month = digits(line, at + 1, 2);
-  const day = digits(line, at + 3, 2);
-  const seconds = (digits(line, at + 6, 2) * 60 + digits(line, at + 9, 2)) * 60 + digits(line, at + 12, 2);
-  let timeUs = seconds * 1e6 + digits(line, at + 15, 6);
-  if (Number.isNaN(timeUs) || line[at + 14] !== '.') {
-    const [, , , ...time] = execAt(KLOG_TIME, line, at) ?? [];
-    timeUs = timeOfDayUs(...time);
-  }
+function intactTimeOfDayUs(line: string, at: number): number {
+  const seconds = (twoDigits(line, at) * 60 + twoDigits(line, at + 3)) * 60 + twoDigits(line, at + 6);
+  return seconds * 1e6 + (twoDigits(line, at + 9) * 100 + twoDigits(line, at + 11)) * 100 + twoDigits(line, at + 13);
+}
+
+function klogTimeUs(line: string, { start, messageAt }: Head, calendar: Calendar): number | undefined {
+  const month = twoDigits(line, start + 1);
+  const day = twoDigits(line, start + 3);
+  const timeUs =
+    messageAt === undefined
+      ? timeOfDayUs(...(execAt(KLOG_TIME, line, start)?.slice(1) ?? []))
+      : intactTimeOfDayUs(line, start + 6);
   return month >= 1 && month <= 12 && day >= 1 && day <= 31 ? calendar.place(month, day, timeUs) : undefined;
 }
 
@@ -106,20 +112,20 @@ function jsonTimeUs(line: string, at: number): number | undefined {
 }
 
 /** The entry's own time. A prefix's time is when the journal got round to it, which may be minutes later. */
-export function readTimeUs(line: string, { form, start }: Head, calendar: Calendar): number | undefined {
-  if (form === 'klog') return klogTimeUs(line, start, calendar);
+export function readTimeUs(line: string, head: Head, calendar: Calendar): number | undefined {
+  const { form, start } = head;
+  if (form === 'klog') return klogTimeUs(line, head, calendar);
   const unixUs = form === 'json' ? jsonTimeUs(line, start) : parseRfc3339(line.slice(start + 6, start + 50));
   return unixUs === undefined ? undefined : calendar.placeUnix(unixUs);
 }
 
-export function readProcessId(line: string, { form, start }: Head): number | undefined {
+export function readProcessId(line: string, { form, start, messageAt }: Head): number | undefined {
   if (form !== 'klog') return undefined;
-  // As klog writes it, it is padded to seven places.
-  if (line.charCodeAt(start + 21) === 32 && line.charCodeAt(start + 29) === 32) {
-    let from = start + 22;
-    while (from < start + 28 && line.charCodeAt(from) === 32) from++;
-    const padded = digits(line, from, start + 29 - from);
-    if (!Number.isNaN(padded)) return padded;
+  if (messageAt !== undefined) {
+    let padded = 0;
+    // Seven places, and the low bits of a space are 0.
+    for (let at = start + 22; at < start + 29; at++) padded = padded * 10 + (line.charCodeAt(at) & 15);
+    return padded;
   }
   const pid = execAt(KLOG_PID, line, start)?.[1];
   return pid === undefined ? undefined : Number(pid);
