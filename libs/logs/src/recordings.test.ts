@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { Importer } from './importer';
 import { renderImport } from './render';
 import { atV2, atV3, grep, linesOf, OTHER_LINES, SAME_LINES } from './testing/forms';
 import { diagnose, importText } from './testing/import-text';
@@ -13,6 +14,21 @@ const DIAGNOSES: Record<string, string[]> = {
   'static-pod-overlap-1.22.4': ['static-pod-overlap', 'static-exclusive'],
   'init-stuck-created-1.30.3': ['init-stuck-created'],
   'stuck-terminating-1.25.3': ['stuck-terminating'],
+  'init-rerun-1.20.3': ['init-rerun', 'init-once'],
+  'init-status-lost-1.34.3': ['init-status-lost'],
+  'init-skipped-after-reboot-1.34.3': ['init-skipped-after-reboot', 'init-order'],
+  'init-skipped-after-failed-purge-1.34.3': ['init-skipped-after-failed-purge', 'init-order'],
+  'static-pod-overlap-after-restart-1.34.3': ['static-pod-overlap-after-restart', 'static-exclusive'],
+  'container-name-reserved-1.34.3': ['container-name-reserved'],
+  'completed-after-removal-1.34.3': ['completed-after-removal'],
+  'late-start-call-1.34.3': ['late-start-call', 'single-instance'],
+  'sidecar-probe-overlap-1.32.3': ['sidecar-probe-overlap', 'no-probe-while-stopping'],
+  'pleg-not-healthy-1.31.4': ['pleg-not-healthy', 'pleg-live'],
+  'healthy-reboot-1.34.3': [],
+  'healthy-reboot-before-start-1.34.3': [],
+  'healthy-removal-1.34.3': [],
+  'healthy-same-uid-1.22.4': [],
+  'healthy-edits-1.23.5': [],
   'healthy-1.34.3': [],
   'healthy-1.34.3-json': [],
   'healthy-1.20.3': [],
@@ -38,6 +54,53 @@ test('the counts are what the runtime saw', () => {
   const created = (name: string) => importText(recording(name)).result.pods[0].containers.map((one) => one.created);
   expect(created('healthy-1.34.3-json')).toEqual([1, 1, 4, 2]);
   expect(created('healthy-1.20.3')).toEqual([1, 1, 3, 2]);
+});
+
+test('a container whose start a reboot cut off is not taken to have run', () => {
+  const { violations, pods } = importText(recording('init-skipped-after-reboot-1.34.3')).result;
+  expect(violations[0].message).toContain('before init container second');
+  expect(pods[0].containers.at(-1)).toMatchObject({ name: 'app', created: 2, startsMs: [expect.any(Number)] });
+});
+
+test('a pod that has completed is not said to get a new sandbox', () => {
+  const { records } = importText(recording('completed-after-removal-1.34.3'));
+  expect(records.filter((record) => record.kind === 'decision' && record.action === 'create-sandbox')).toHaveLength(1);
+});
+
+test('without the line that tells two bugs apart, the other is not named', () => {
+  const without = (name: string, text: string) => diagnose(grep(recording(name), (line) => !line.includes(text)));
+  expect(without('init-skipped-after-failed-purge-1.34.3', 'RemoveContainer from')).toEqual([]);
+  expect(without('container-name-reserved-1.34.3', 'Event')).toEqual([]);
+});
+
+test.each([
+  ['late-start-call', atV2],
+  ['completed-after-removal', (log: string) => log],
+])("%s, with containerd's own log beside the kubelet's", (name, atLevel) => {
+  const importer = new Importer({ name });
+  for (const text of [atLevel(recording(`${name}-1.34.3`)), recording(`${name}-containerd`)])
+    importer.parser.source().push(text);
+  expect(importer.end().result).toMatchObject({
+    resembles: [{ name }],
+    pods: [{ containers: [{ name: 'app', created: 2 }] }],
+  });
+});
+
+test("static-pod-same-uid: 1.22.4's lines less its fix, and the resync that 1.22.0 would then ignore", () => {
+  const lines = linesOf(recording('healthy-same-uid-1.22.4'));
+  const end = lines.findIndex((line) => line.includes('Pod is complete'));
+  const ignored = lines[end].replace(/"Pod is complete.*?"/, '"Pod is finished processing, no further updates"');
+  const log = `${[...lines.slice(0, end + 1), ignored].join('\n')}\n`;
+  expect(diagnose(log)).toEqual([]);
+  expect(diagnose(grep(log, (line) => !line.includes('with same UID')))).toEqual(['static-pod-same-uid']);
+});
+
+test("static-pod-stuck: 1.23.5's lines less its fix, and the refusal that 1.23.4 would then repeat", () => {
+  const lines = linesOf(recording('healthy-edits-1.23.5')).filter((line) => !line.includes('never started'));
+  const retry = lines.findIndex((line) => line.includes('SyncLoop (SYNC)'));
+  const refusal = lines.findLast((line) => line.includes('cannot start yet'));
+  const log = [...lines.slice(0, retry), lines[retry].slice(0, 30) + refusal.slice(30)].join('\n');
+  expect(diagnose(log)).toEqual(['static-pod-stuck']);
 });
 
 describe.each(['duplicate-container-1.31.4', 'slow-deletion-1.34.3', 'static-pod-overlap-1.22.4'])('%s', (name) => {

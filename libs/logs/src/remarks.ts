@@ -14,6 +14,8 @@ function ofLog({ topic, value, type, message: text, container, sandbox }: Record
     case 'died':
       // An instance that has a name is told of by its `truth` records.
       return container === undefined && sandbox !== true ? [{ who: 'pleg', text }] : [];
+    case 'vanished':
+      return [{ who: 'pleg', text }];
     case 'call-failed':
       return value === 'StartContainer' ? [] : [{ who: 'runtime', text }];
     case 'init-missing':

@@ -108,6 +108,11 @@ test('init-rerun: in the same sandbox, and not in a new one', () => {
   ).toEqual([]);
 });
 
+test('init-rerun: not when a gap in the log may hide a new sandbox', () => {
+  const again = [...sync(60, create('setup', 'init')), pleg(61, 'Died', '2'), ...sync(61.1, create('app'))];
+  expect(diagnose(klog(initialised, again))).toEqual([]);
+});
+
 test('init-status-lost: Pending after a restart, with nothing to do', () => {
   const after = (name: string) =>
     klog(initialised, restarted([pleg(9, 'Started', 'a'), ...sync(9.1, phase(name), actions())]));
@@ -121,15 +126,26 @@ test('init-skipped-after-reboot: the second init container is passed over in the
     pleg(1.001, 'Died', '1'),
     ...sync(2, create('two', 'init')),
     pleg(3, 'Died', '2'),
-    ...sync(3.1, create('app')),
+    ...sync(3.1, create('app')).slice(0, -2),
   ];
-  const again = [
+  const again = restarted([
+    [19, `"GenericPLEG" podUID="${UID}" containerID="${id('a')}" oldState="non-existent" newState="unknown"`],
     ...sync(20, actions({ createSandbox: true }), sandbox('6'), create('one', 'init')),
+    pleg(21, 'Removed', '2'),
     pleg(21, 'Died', '3'),
-  ];
-  expect(diagnose(klog(before, again, sync(22, create('app'))))).toEqual(['init-skipped-after-reboot', 'init-order']);
+  ]);
+  expect(diagnose(klog(before, again, restarted(sync(22, create('app')))))).toEqual([
+    'init-skipped-after-reboot',
+    'init-order',
+  ]);
   expect(
-    diagnose(klog(before, again, sync(22, create('two', 'init')), pleg(23, 'Died', '4'), sync(24, create('app')))),
+    diagnose(
+      klog(
+        before,
+        again,
+        restarted([...sync(22, create('two', 'init')), pleg(23, 'Died', '4'), ...sync(24, create('app'))]),
+      ),
+    ),
   ).toEqual([]);
 });
 
@@ -206,6 +222,11 @@ test('pleg-not-healthy, which a kubelet that is starting is not', () => {
 test('deleting a mirror pod is not deleting the static pod', () => {
   const { records } = importText(klog(running, config(2, 'ADD', 'api'), config(3, 'DELETE', 'api')));
   expect(records.filter(({ kind }) => kind === 'life')).toMatchObject([{ change: 'added', source: 'file' }]);
+});
+
+test("a variable's name in a spec that has lost its first line is not taken for the container's", () => {
+  const cut = `"Creating container in pod" containerType="container" container=<\n\t],Env:[]EnvVar{EnvVar{Name:KEY,},},}\n > ${POD}`;
+  expect(JSON.stringify(importText(klog(newPod(cut))).records)).not.toContain('KEY');
 });
 
 test('nothing of a spec but its name reaches the trace', () => {

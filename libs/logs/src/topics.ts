@@ -15,6 +15,10 @@ export type Topic =
   | 'start-failed'
   | 'stop-failed'
   | 'call-failed'
+  /** A container could not be created, because an instance in an earlier sandbox has its name. */
+  | 'name-reserved'
+  /** One relist found a container running, and the next did not find it. */
+  | 'vanished'
   /** Housekeeping found the worker of a deleted pod still there. */
   | 'still-terminating'
   /** The UID of a deleted pod is wanted again. */

@@ -1,7 +1,9 @@
 import type { TraceRecord } from '@podrace/protocol';
 import { hasTopic } from '../topics';
-import { duplicateContainer, lateStartCall, nameForRelease } from './duplicates';
+import { duplicateContainer, lateStartCall } from './duplicates';
+import { completedAfterRemoval, containerNameReserved } from './forgotten';
 import { initRerun, initSkipped, initStatusLost, initStuckCreated } from './init';
+import { nameForRelease } from './releases';
 import { LifeView } from './signature';
 import type { Match, Signature } from './signature';
 import { staticPodOverlap, staticPodSameUid, staticPodStuck } from './static-pods';
@@ -20,6 +22,8 @@ const SIGNATURES: readonly Signature[] = [
   staticPodOverlap,
   staticPodStuck,
   staticPodSameUid,
+  containerNameReserved,
+  completedAfterRemoval,
 ];
 
 const MAX_MATCHES = 1000;
@@ -53,11 +57,7 @@ export class Diagnosis {
     const watched = this.lives.get(record.uid);
     if (watched === undefined) return;
     update(watched.view, record);
-    if (record.kind === 'truth' && record.why === 'forgotten') return;
-    // No signature looks at these, and they are most of a log.
-    if ((record.kind === 'worker' && (record.event === 'wait' || record.event === 'exit')) || hasTopic(record, 'event'))
-      return;
-    for (const observe of watched.observers) observe(record);
+    if (isTelling(record)) for (const observe of watched.observers) observe(record);
   }
 
   forget(uid: string): void {
@@ -82,7 +82,10 @@ export class Diagnosis {
 
   private ofNode(record: TraceRecord): void {
     if (record.kind === 'node') {
-      for (const { observers } of this.lives.values()) for (const observe of observers) observe(record);
+      for (const { view, observers } of this.lives.values()) {
+        if (record.up) view.restart = record;
+        for (const observe of observers) observe(record);
+      }
     } else if (
       record.kind === 'pleg' &&
       record.event === 'unhealthy' &&
@@ -129,5 +132,22 @@ function update(life: LifeView, record: TraceRecord): void {
   } else if (record.kind === 'truth' && !record.sandbox) {
     if (record.state === 'running') life.running.set(record.instance, record);
     else life.running.delete(record.instance);
+    if (record.state !== 'created') life.unstarted?.delete(record.instance);
+    else if (life.containers[0]?.role !== 'regular' && life.roleOf(record.container) === 'regular')
+      (life.unstarted ??= new Map()).set(record.instance, record);
   } else if (hasTopic(record, 'started')) life.firstStarted ??= record;
+}
+
+/** No signature looks at the others, and they are most of a log. */
+function isTelling(record: TraceRecord): boolean {
+  switch (record.kind) {
+    case 'truth':
+      return record.state !== 'created' && record.why !== 'forgotten';
+    case 'worker':
+      return record.event !== 'wait' && record.event !== 'exit';
+    case 'log':
+      return record.topic !== 'event' && record.topic !== 'died';
+    default:
+      return record.kind !== 'life';
+  }
 }

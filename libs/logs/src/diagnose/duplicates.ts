@@ -9,15 +9,6 @@ const REAL_WAIT_US = 100 * MILLISECOND;
 /** Two starts this close together come from syncs that ran back to back. */
 const BACK_TO_BACK_US = 2 * SECOND;
 
-/** From this minor release on, events are stamped correctly, and only the global stamp lets a worker read too early. */
-const EXACT_STAMPS_MINOR = 32;
-
-/** The two duplicates look alike but for the worker's waits. Where the log gives the release, that settles it. */
-export function nameForRelease(name: string, minor: number | undefined): string {
-  if (minor === undefined || !name.startsWith('duplicate-container')) return name;
-  return minor < EXACT_STAMPS_MINOR ? 'duplicate-container' : 'duplicate-container-window';
-}
-
 /** A sync reads "created" for an instance whose start has succeeded, and starts another. */
 export const duplicateContainer: Signature = (watch) => {
   const { life } = watch;
@@ -93,7 +84,7 @@ export const lateStartCall: Signature = (watch) => {
       watch.match({ name: 'late-start-call', why, evidence: [failure, retry, record] });
     } else {
       for (const open of failures.values()) {
-        const again = isDecision(record, 'start') && record.container === open.failure.container;
+        const again = (isDecision(record, 'start') || isStart(record)) && record.container === open.failure.container;
         // At -v=2 there are no decisions, only the PLEG's word that something else has started.
         const other = hasTopic(record, 'started') && record.container === undefined && record.sandbox !== true;
         if (again || (other && watch.life.enter === undefined && watch.life.containers.length === 1))

@@ -6,6 +6,8 @@ import type { Signature } from './signature';
 
 /** No start call that is going to succeed leaves a container created for this long. */
 const STUCK_US = 10 * SECOND;
+/** A regular container that starts this soon after an init container may be following it in a new sandbox. */
+const SAME_START_UP_US = 60 * SECOND;
 
 function isNewSandbox(record: TraceRecord): boolean {
   return (
@@ -16,7 +18,15 @@ function isNewSandbox(record: TraceRecord): boolean {
 /** An init container that the kubelet had moved past starts again in the same sandbox. */
 export const initRerun: Signature = (watch) => {
   const done = new Map<string | undefined, TraceRecord[]>();
+  let rerunUs = 0;
+  let beside: RecordOf<'truth'> | undefined;
   return (record) => {
+    if (beside !== undefined && isDecision(record, 'start') && record.container === beside.container) {
+      // Its end is not in the log, so nor may the end of its sandbox be.
+      if (watch.life.running.has(beside.instance) && record.atUs - rerunUs < SAME_START_UP_US)
+        watch.retract('init-rerun');
+      beside = undefined;
+    }
     if (hasTopic(record, 'init-done')) done.set(record.container, [record]);
     else if (done.size === 0) return;
     else if (isNewSandbox(record)) done.clear();
@@ -28,6 +38,7 @@ export const initRerun: Signature = (watch) => {
       const regular = watch.life.runningRegular();
       if (evidence?.at(-1)?.kind !== 'decision' || regular === undefined) return;
       const why = `init container ${record.container} had finished and ${regular.container} had started, yet it ran again in the same sandbox`;
+      [beside, rerunUs] = [regular, record.atUs];
       watch.match({ name: 'init-rerun', why, evidence: [...evidence, regular, record] });
     }
   };
@@ -64,7 +75,9 @@ export const initStatusLost: Signature = (watch) => {
     else if (record.kind === 'decision') {
       acted = true;
       // The pod was Pending for a reason of its own.
-      if (record.action === 'start' || record.action === 'create-sandbox') watch.retract(name);
+      if (record.action !== 'start' && record.action !== 'create-sandbox') return;
+      pending = undefined;
+      watch.retract(name);
     } else if (hasTopic(record, 'idle') && pending !== undefined && !acted) {
       const regular = life.runningRegular();
       const wasDone = initDone !== undefined && restart !== undefined && announced !== undefined;
@@ -97,27 +110,41 @@ export const initStuckCreated: Signature = (watch) => {
   };
 };
 
-/** In a new sandbox, a regular container starts after only some of the init containers have. */
+/**
+ * In a new sandbox, a regular container starts after only some of the init containers have. Either the old instance of
+ * the one passed over could not be removed, or it is gone and a regular container left created made the pod look initialised.
+ */
 export const initSkipped: Signature = (watch) => {
   const plain = new Set<string | undefined>();
-  const started = new Map<string | undefined, TraceRecord>();
-  let sandbox: TraceRecord | undefined;
+  /** Since the sandbox was asked for, by init container: its start, its failed removal, or the news that it is gone. */
+  let since: { sandbox: TraceRecord; latest: Map<string | undefined, TraceRecord> } | undefined;
   return (record) => {
-    if (hasTopic(record, 'init-done')) plain.add(record.container);
+    const { container } = record;
+    if (hasTopic(record, 'init-done')) plain.add(container);
     else if (plain.size < 2) return;
-    else if (isDecision(record, 'create-sandbox')) {
-      sandbox = record;
-      started.clear();
-    } else if (isDecision(record, 'start') && sandbox !== undefined) {
-      if (watch.life.roleOf(record.container) !== 'regular') return void started.set(record.container, record);
+    else if (isDecision(record, 'create-sandbox')) since = { sandbox: record, latest: new Map() };
+    else if (since === undefined) return;
+    else if (isDecision(record, 'start') && watch.life.roleOf(container) === 'regular') {
+      const { sandbox, latest } = since;
+      since = undefined;
       // The first one's line shows that lines of this kind are in the log, as all of theirs were before.
       const [first] = plain;
-      const skipped = [...plain].find((container) => !started.has(container));
-      if (started.has(first) && skipped !== undefined) {
-        const why = `in a new sandbox, the kubelet went from init container ${first} to ${record.container} without ${skipped}`;
-        watch.match({ name: 'init-skipped-after-reboot', why, evidence: [sandbox, started.get(first), record] });
-      }
-      sandbox = undefined;
-    }
+      const skipped = [...plain].findLast((name) => latest.get(name)?.kind !== 'decision');
+      const cause = latest.get(skipped);
+      if (latest.get(first)?.kind !== 'decision' || cause === undefined) return;
+      const kept = hasTopic(cause, 'call-failed');
+      const [unstarted] = kept ? [] : (watch.life.unstarted?.values() ?? []);
+      if (!kept && (unstarted === undefined || unstarted.atUs > sandbox.atUs)) return;
+      const why = `in a new sandbox, the kubelet went from init container ${first} to ${container} without ${skipped}${kept ? ', whose old instance it had failed to remove' : ''}`;
+      const name = kept ? 'init-skipped-after-failed-purge' : 'init-skipped-after-reboot';
+      watch.match({ name, why, evidence: [unstarted, sandbox, cause, latest.get(first), record] });
+    } else if (isDecision(record, 'start')) since.latest.set(container, record);
+    else if (since.latest.get(container)?.kind !== 'decision' && isFateOfOldInstance(record))
+      since.latest.set(container, record);
   };
 };
+
+function isFateOfOldInstance(record: TraceRecord): boolean {
+  if (record.kind === 'truth') return record.state === 'removed';
+  return hasTopic(record, 'init-missing') || (hasTopic(record, 'call-failed') && record.value === 'RemoveContainer');
+}

@@ -4,6 +4,8 @@ import type { ContainerPlan, RecordOf, TraceRecord } from '@podrace/protocol';
 export class LifeView {
   deletion?: RecordOf<'life'> = undefined;
   finish?: RecordOf<'worker'> = undefined;
+  /** The kubelet's latest restart in its time. */
+  restart?: TraceRecord = undefined;
   /** The latest turn. */
   wait?: RecordOf<'worker'> = undefined;
   enter?: RecordOf<'worker'> = undefined;
@@ -13,6 +15,8 @@ export class LifeView {
   containers: readonly ContainerPlan[] = [];
   /** By instance: the record of its start. */
   readonly running = new Map<string, RecordOf<'truth'>>();
+  /** By instance: regular containers that have got no further than created. Kept only beside init containers. */
+  unstarted?: Map<string, RecordOf<'truth'>> = undefined;
 
   constructor(
     readonly spec: RecordOf<'life'>,

@@ -2,7 +2,7 @@ import { MILLISECOND, roughDuration, SECOND } from '@podrace/protocol';
 import type { TraceRecord } from '@podrace/protocol';
 import { hasTopic } from '../topics';
 import { isDecision, isRestart, isStart } from './signature';
-import type { LifeView, Signature } from './signature';
+import type { LifeView, Match, Signature } from './signature';
 
 /** Further apart than this, two PLEG events come from different relists. */
 const ONE_RELIST_US = 500 * MILLISECOND;
@@ -15,9 +15,20 @@ function others(life: LifeView): LifeView[] {
     : [];
 }
 
+/** It is another bug if the kubelet restarted before it had dealt with the old version. */
+function overlap(old: LifeView, why: string, evidence: Match['evidence']): Match {
+  const { restart, deletion } = old;
+  if (restart === undefined || restart.atUs < (deletion?.atUs ?? -Infinity))
+    return { name: 'static-pod-overlap', why, evidence };
+  return {
+    name: 'static-pod-overlap-after-restart',
+    why: `after the kubelet's restart, ${why}`,
+    evidence: [...evidence, restart],
+  };
+}
+
 /** A new version of a static pod starts while the old one still runs. */
 export const staticPodOverlap: Signature = (watch) => {
-  const name = 'static-pod-overlap';
   const { life } = watch;
   let kill: TraceRecord | undefined;
   return (record) => {
@@ -26,7 +37,7 @@ export const staticPodOverlap: Signature = (watch) => {
       const old = others(life).find((other) => other.running.size > 0);
       const [rival] = old?.running.values() ?? [];
       const why = `${record.container} started while another version of the pod still had ${rival?.container} running`;
-      if (rival !== undefined) watch.match({ name, why, evidence: [rival, old?.deletion, record] });
+      if (old !== undefined) watch.match(overlap(old, why, [rival, old.deletion, record]));
     } else if (isDecision(record, 'kill')) kill = record;
     else if (
       record.kind === 'truth' &&
@@ -42,7 +53,7 @@ export const staticPodOverlap: Signature = (watch) => {
       )?.firstStarted;
       if (start === undefined || record.atUs - start.atUs < ONE_RELIST_US) return;
       const why = `the next version of the pod started ${roughDuration(record.atUs - start.atUs)} before this one's ${record.container} had stopped`;
-      watch.match({ name, why, evidence: [life.deletion, start, record] });
+      watch.match(overlap(life, why, [life.deletion, start, record]));
     }
   };
 };
@@ -59,7 +70,9 @@ export const staticPodStuck: Signature = (watch) => {
     if (record.event === 'enter' && !restarted) return watch.retract(name);
     if (record.event !== 'blocked' || life.deletion !== undefined) return;
     const earlier = others(life);
-    const waiter = earlier.find((other) => other.blocked && other.deletion && !other.enter && !other.finish);
+    const waiter = earlier.find(
+      (other) => other.blocked && other.deletion && !(other.enter ?? other.firstStarted ?? other.finish),
+    );
     const holder = earlier.findLast((other) => other.blocked === undefined || other.enter !== undefined);
     if (waiter === undefined || holder?.finish === undefined || record.atUs - holder.finish.atUs < RELEASE_US) return;
     const why =

@@ -13,7 +13,7 @@ import type { Found } from './diagnosis';
 
 /** Broken by what is *not* in a trace, or by healthy nodes: these count only beside a resemblance that explains them. */
 const EXPLAINED_BY: Partial<Record<InvariantName, readonly string[]>> = {
-  'init-order': ['init-skipped-after-reboot'],
+  'init-order': ['init-skipped-after-reboot', 'init-skipped-after-failed-purge'],
   'init-once': ['init-rerun', 'duplicate-init-container'],
   'prompt-sync': ['slow-deletion'],
   'prompt-deletion': ['slow-deletion'],

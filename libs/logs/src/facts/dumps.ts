@@ -14,7 +14,6 @@ const ID = field('ID', String.raw`[\w:/-]{1,140}`);
 const TYPE = field('Type');
 const DATA = field('Data');
 const WHOLE_PLEG_EVENT = /^\{"ID":"([\w-]{1,64})","Type":"(\w{1,30})","Data":"(\w{1,128})"\}$/;
-const NAME = field('Name');
 const PLEG_STATES = new TextMap<Sighting['state']>([
   ['ContainerStarted', 'running'],
   ['ContainerDied', 'exited'],
@@ -36,8 +35,11 @@ export function plegEvent(text: string | undefined, wanted: boolean): Reading {
   return sighted('sync-loop', sighting, uid, wanted);
 }
 
-export function relisted(id: string | undefined, state: string | undefined): Reading | undefined {
-  return id === undefined ? undefined : sighted('relist', sightingOf(id, PLEG_STATES.get(state ?? '')));
+export function relisted(id: string | undefined, oldState = '', newState = ''): Reading | undefined {
+  if (id === undefined) return undefined;
+  const reading = sighted('relist', sightingOf(id, PLEG_STATES.get(newState)));
+  reading.wasRunning = oldState === 'running';
+  return reading;
 }
 
 const STATES: readonly ContainerState[] = ['created', 'running', 'exited', 'unknown'];
@@ -57,11 +59,13 @@ export function cachedStatus(dump: string | undefined, container: string): Sight
   return sighting;
 }
 
+/** A spec that has lost its first line has other names in it. */
+const SPEC_NAME = /(?:^&?|Container)\{\\?"?Name\\?"?: ?\\?"?([\w.-]{1,253})/;
 const JSON_NAME = /^\{"name":"([\w.-]{1,253})/;
 
 /** A container's name, or its whole spec. */
 export function specName(dump: string | undefined): string | undefined {
-  return word(dump) ?? capture(JSON_NAME, dump) ?? capture(NAME, dump);
+  return word(dump) ?? capture(JSON_NAME, dump) ?? capture(SPEC_NAME, dump);
 }
 
 export function specRole(containerType: string | undefined, dump = ''): Role {
@@ -88,6 +92,7 @@ export function podActions(dump: string | undefined): Reading | undefined {
 }
 
 const FAILURE = /failed to \\*"(\w{1,40})\\*" for \\*"([\w.()-]{1,400})\\*" with (\w{1,40})/g;
+const RESERVED = /failed to reserve container name .{1,1200}? is reserved for \\*"(\w{1,128})/;
 
 export function syncFailure(error = ''): Reading {
   const failures = [...error.matchAll(FAILURE)].map(([, action = '', target = '', reason = '']): SyncFailure => ({
@@ -95,7 +100,7 @@ export function syncFailure(error = ''): Reading {
     target: detach(target),
     reason: detach(reason),
   }));
-  return { type: 'sync-failed', failures, code: grpcCode(error) };
+  return { type: 'sync-failed', failures, code: grpcCode(error), reservedFor: capture(RESERVED, error) };
 }
 
 const PHASES: readonly PodPhase[] = ['Pending', 'Running', 'Succeeded', 'Failed'];

@@ -54,7 +54,7 @@ export type PodStatement =
   | { type: 'deleted' | 'still-terminating' | 'stopped' | 'finished' | 'never-started' }
   | { type: 'wait' | 'enter' | 'exit'; work: WorkType }
   | { type: 'grace'; seconds: number }
-  | { type: 'sync-failed'; failures: SyncFailure[]; code?: GrpcCode }
+  | { type: 'sync-failed'; failures: SyncFailure[]; code?: GrpcCode; reservedFor?: string }
   | { type: 'phase'; phase: PodPhase }
   | { type: 'status'; phase?: PodPhase; containers: ListedContainer[] }
   | {
@@ -72,7 +72,7 @@ export type PodStatement =
   | { type: 'kill'; container?: string; id?: string; graceSeconds?: number }
   | { type: 'hook'; event: 'begin' | 'passed' | 'failed'; container?: string; id?: string }
   | { type: 'probe'; kind: ProbeKind; passed: boolean; container: string }
-  | { type: 'sighting'; by: Witness; sighting: Sighting; wanted?: boolean }
+  | { type: 'sighting'; by: Witness; sighting: Sighting; wanted?: boolean; wasRunning?: boolean }
   | { type: 'event'; event: EventType; id: string; sentUs?: number; sightings: Sighting[]; since134: boolean };
 
 /** What one line says, whatever the release and the form that it was written in. */

@@ -58,9 +58,9 @@ export const readFreeText = ruleReader([
   [/^(?:[Ss]kipping pod synchronization|Node became not ready)/, (_, text) => dumps.plegHealth(text)],
   [/^event channel is full, discard this relist/, () => ({ type: 'pleg', event: 'channel-full' })],
   [
-    /^GenericPLEG: ([\w-]+)\/(\w+): [\w-]+ -> ([\w-]+)/,
-    ([uid, id, state]) => {
-      const reading = dumps.relisted(word(id), state);
+    /^GenericPLEG: ([\w-]+)\/(\w+): ([\w-]+) -> ([\w-]+)/,
+    ([uid, id, oldState, newState]) => {
+      const reading = dumps.relisted(word(id), oldState, newState);
       return reading && { ...reading, uid: word(uid) };
     },
   ],
@@ -103,7 +103,7 @@ export const readFreeText = ruleReader([
   [/^Error syncing pod \S+ \("([^"]*)"\), skipping: (.*)/, ([pod = '', error]) => about(pod, dumps.syncFailure(error))],
   [/^Ignoring same status for pod "([^"]*)", status: (.*)/, ([pod = '', dump]) => about(pod, dumps.podStatus(dump))],
   [
-    /^(StartContainer|StopContainer|StopPodSandbox|PodSandboxStatus|ContainerStatus) "(\w+)" from runtime service failed/,
+    /^(StartContainer|StopContainer|RemoveContainer|StopPodSandbox|PodSandboxStatus|ContainerStatus) "(\w+)" from runtime service failed/,
     ([method, id], text) => ({ type: 'call-failed', method: word(method) ?? '', id: word(id), code: grpcCode(text) }),
   ],
   [

@@ -30,5 +30,5 @@ export function sighted(
   uid?: string,
   wanted?: boolean,
 ): StatementOf<'sighting'> & PodRef {
-  return { type: 'sighting', by, sighting, wanted, pod: undefined, uid };
+  return { type: 'sighting', by, sighting, wanted, wasRunning: false, pod: undefined, uid };
 }

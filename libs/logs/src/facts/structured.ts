@@ -138,7 +138,9 @@ const READERS: Record<string, Read> = {
   'Skipping pod synchronization': (fields) => dumps.plegHealth(fields.get('err')),
   'Node became not ready': (fields) => dumps.plegHealth(fields.get('condition')),
 
-  GenericPLEG: ofPod((fields) => dumps.relisted(containerId(fields), word(fields.get('newState')))),
+  GenericPLEG: ofPod((fields) =>
+    dumps.relisted(containerId(fields), fields.get('oldState'), word(fields.get('newState'))),
+  ),
   'Generic (PLEG): container finished': sighting('relist', 'exited'),
   'Event channel is full, discard this relist() cycle event': () => ({ type: 'pleg', event: 'channel-full' }),
   'Evented PLEG: Event channel is full, discarded pod lifecycle event': () => ({ type: 'pleg', event: 'channel-full' }),
@@ -249,6 +251,7 @@ const READERS: Record<string, Read> = {
   'CreateContainer in sandbox from runtime service failed': callFailed('CreateContainer'),
   'StartContainer from runtime service failed': callFailed('StartContainer'),
   'StopContainer from runtime service failed': callFailed('StopContainer'),
+  'RemoveContainer from runtime service failed': callFailed('RemoveContainer'),
   'StopPodSandbox from runtime service failed': callFailed('StopPodSandbox'),
   'PodSandboxStatus from runtime service failed': callFailed('PodSandboxStatus'),
   'ContainerStatus from runtime service failed': callFailed('ContainerStatus'),

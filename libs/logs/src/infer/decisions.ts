@@ -57,7 +57,14 @@ export class Decisions {
     this.decide(life, mark, { action: 'kill', reason, container });
   }
 
+  /** The kubelet says this whenever it makes a status too: twice in one sync, and of a pod that it is stopping. */
   noSandbox(life: Life, mark: Mark): void {
+    const work = life.turn?.exited === false ? life.turn.work : undefined;
+    const idle = work === undefined ? life.deleted : work !== 'sync' || life.sandboxAnnounced;
+    if (!idle && life.phase !== 'Succeeded' && life.phase !== 'Failed') this.createSandbox(life, mark);
+  }
+
+  private createSandbox(life: Life, mark: Mark): void {
     life.sandboxAnnounced = true;
     this.decide(life, mark, {
       action: 'create-sandbox',
@@ -67,7 +74,7 @@ export class Decisions {
 
   actions(life: Life, says: StatementOf<'actions'>, mark: Mark): void {
     if (says.createSandbox) {
-      if (!life.sandboxAnnounced) this.noSandbox(life, mark);
+      if (!life.sandboxAnnounced) this.createSandbox(life, mark);
     } else if (says.killPod) this.decide(life, mark, { action: 'kill-pod', reason: 'nothing-to-keep' });
     else life.sandboxId ??= says.sandboxId;
     life.sandboxAnnounced = false;

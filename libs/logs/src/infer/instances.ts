@@ -52,7 +52,7 @@ export class Instances {
 
   /** It was created and started, since the kubelet went on without an error. */
   confirm(life: Life, instance: Instance): void {
-    if (instance.returned === undefined || instance.startFailed) return;
+    if (instance.returned === undefined || instance.startFailed || instance.interrupted) return;
     this.truth.reach(life, instance, 'created', instance.returned);
     this.truth.reach(life, instance, 'running', instance.returned);
   }
@@ -134,7 +134,16 @@ export class Instances {
   keep(life: Life, mark: Mark): void {
     for (const [container, role] of life.roles) {
       const latest = role === 'regular' ? life.latest(container) : undefined;
-      if (latest?.heardStartUs !== undefined) this.truth.alive(latest, life.turn?.enterUs ?? mark.atUs);
+      if (latest?.heardStartUs === undefined) continue;
+      // An id that has no name yet may be its successor's.
+      const unsure = life.instances.some(
+        (other) =>
+          other.container === undefined &&
+          other.sandbox !== true &&
+          other.id !== life.sandboxId &&
+          other.bornUs > latest.bornUs,
+      );
+      if (!unsure) this.truth.alive(latest, life.turn?.enterUs ?? mark.atUs);
     }
   }
 

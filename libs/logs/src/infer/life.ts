@@ -26,6 +26,8 @@ export class Instance {
   /** It was asked for before the news of the one before it came, so its own news is late too. */
   queued = false;
   startFailed = false;
+  /** The kubelet went down before its calls for it had returned, so it may never have been started. */
+  interrupted = false;
   /** The kubelet has done something since its start failed. */
   superseded = false;
   killed?: { atUs: number; graceUs: number } = undefined;

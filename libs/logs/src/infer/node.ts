@@ -72,7 +72,10 @@ export class NodeState {
     for (const life of this.lives.all()) {
       life.wait = life.turn = life.phase = life.hookUs = undefined;
       life.pod.reportUs = life.pod.earlierReportUs = -Infinity;
-      for (const instance of life.instances) instance.open = false;
+      for (const instance of life.instances) {
+        instance.interrupted ||= instance.asked !== undefined && instance.returned === undefined;
+        instance.open &&= instance.returned === undefined;
+      }
     }
   }
 }

@@ -37,9 +37,10 @@ export class Reports {
     private readonly instances: Instances,
   ) {}
 
-  sighting(life: Life, { sighting, by, wanted }: StatementOf<'sighting'>, mark: Mark): void {
+  sighting(life: Life, { sighting, by, wanted, wasRunning }: StatementOf<'sighting'>, mark: Mark): void {
     const instance = this.instances.see(life, sighting, by, mark);
     const { state } = sighting;
+    if (wasRunning === true && state === 'removed') this.vanished(life, instance, mark);
     if (by === 'runtime' && state === 'created' && life.born) life.pod.counted = true;
     if (by !== 'sync-loop' || (state !== 'running' && state !== 'exited')) return;
     this.outbox.pod(life, mark, () =>
@@ -88,5 +89,14 @@ export class Reports {
         this.outbox.note(life, mark, { topic: 'init-missing', value: 'published', container, message });
       }
     }
+  }
+
+  /** One that the kubelet stopped, or heard the end of, can be gone by the next relist too. */
+  private vanished(life: Life, instance: Instance, mark: Mark): void {
+    if (life.deleted || instance.container === undefined || (instance.killed ?? instance.heardExitUs) !== undefined)
+      return;
+    this.outbox.pod(life, mark, () =>
+      heard(instance, 'vanished', `${label(instance)} was running at the last relist, and is gone`),
+    );
   }
 }

@@ -38,7 +38,7 @@ export class Workers {
   enter(life: Life, { work }: StatementOf<'enter'>, mark: Mark): void {
     this.write(life, mark, 'enter', work).waitedUs = life.wait?.work === work ? mark.atUs - life.wait.atUs : undefined;
     life.wait = life.lastExit = undefined;
-    life.startsInitOnly = false;
+    life.startsInitOnly = life.sandboxAnnounced = false;
     life.turn = { work, enterUs: mark.atUs, exited: false };
     if (life.starting.size > 0) life.starting.clear();
     if (life.killing.size > 0) life.killing.clear();
@@ -59,7 +59,7 @@ export class Workers {
     this.write(life, mark, 'finished').detail = reason;
   }
 
-  syncFailed(life: Life, { failures, code }: StatementOf<'sync-failed'>, mark: Mark): void {
+  syncFailed(life: Life, { failures, code, reservedFor }: StatementOf<'sync-failed'>, mark: Mark): void {
     const detail = failures.map(({ reason }) => reason).join(', ') || (code ?? 'an error');
     if (life.lastExit !== undefined) life.lastExit.detail = detail;
     else if (life.wait !== undefined) this.write(life, mark, 'abandon').detail = detail;
@@ -75,6 +75,8 @@ export class Workers {
         this.outbox.note(life, mark, { topic, value: failure.reason, message: `${failure.action} failed: ${why}` });
       }
     }
+    const refused = failures.find(({ reason }) => reason === 'CreateContainerError');
+    if (refused !== undefined && reservedFor !== undefined) this.nameReserved(life, refused.target, reservedFor, mark);
   }
 
   callFailed({ method, id, code }: StatementOf<'call-failed'>, mark: Mark): void {
@@ -82,14 +84,27 @@ export class Workers {
     // Asking after something that has just been removed is routine.
     if (code === 'NOT_FOUND') return;
     const life = id === undefined ? undefined : this.lives.ownerOf(id);
+    // Removals fail all the time, and the kubelet relies only on those of init containers.
+    const container = method === 'RemoveContainer' ? life?.byId(id ?? '')?.container : undefined;
+    if (method === 'RemoveContainer' && (life?.roles.get(container ?? '') ?? 'regular') === 'regular') return;
     const note: Note = {
       topic: 'call-failed',
       value: method,
+      container,
       instance: id,
-      message: `${method} failed: ${code ?? 'UNKNOWN'}`,
+      message: `${method} failed${container === undefined ? '' : ` for ${container}`}: ${code ?? 'UNKNOWN'}`,
     };
     if (life === undefined) this.outbox.node(mark, { kind: 'log', ...note });
     else this.outbox.note(life, mark, note);
+  }
+
+  /** A name is also reserved by a create call that timed out and is still going, but that is in the same sandbox. */
+  private nameReserved(life: Life, container: string, holderId: string, mark: Mark): void {
+    const holder = life.byId(holderId);
+    const sandbox = life.byId(life.sandboxId ?? '');
+    if (holder === undefined || sandbox === undefined || holder.bornUs >= sandbox.bornUs) return;
+    const message = `the name of ${container} is held by an instance in an earlier sandbox`;
+    this.outbox.note(life, mark, { topic: 'name-reserved', container, instance: holderId, message });
   }
 
   private startFailed(life: Life, { target: container, reason }: SyncFailure, why: string, mark: Mark): void {
