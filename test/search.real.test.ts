@@ -33,7 +33,7 @@ describeNeeding(['nats-server'], 'explore --nats', () => {
     const outcome = ({ stdout }: { stdout: string }) => ({ ...JSON.parse(stdout), runsPerSecond: 0 });
     expect(outcome(await remote.done)).toEqual(outcome(await podrace(...search)));
     heir.child.kill('SIGTERM');
-    expect((await heir.done).code).toBe(0);
+    expect(await heir.done).toMatchObject({ code: 0, stderr: expect.stringMatching(/^(.*runs done\n)+$/) });
   }, 240_000);
 
   test('with no workers it waits, and Ctrl-C ends it with no verdict', async () => {

@@ -37,6 +37,20 @@ function parsed<T>(message: Msg | JsMsg): Partial<T> {
   }
 }
 
+/** `Consumer.next` cannot be stopped, and a pull that outlasts its connection complains on standard error. */
+async function pull(consumer: Consumer, signal: AbortSignal): Promise<JsMsg | undefined> {
+  const messages = await consumer.fetch({ max_messages: 1, expires: PULL_MS });
+  const stop = (): void => messages.stop();
+  if (signal.aborted) stop();
+  signal.addEventListener('abort', stop);
+  try {
+    for await (const message of messages) return message;
+    return undefined;
+  } finally {
+    signal.removeEventListener('abort', stop);
+  }
+}
+
 /**
  * A JetStream work queue of JSON jobs. A job leaves the queue only once its submitter has the result, so a worker that
  * dies loses nothing. A job may therefore be done twice, and must give the same result each time.
@@ -132,8 +146,8 @@ export class WorkQueue {
     signal: AbortSignal,
   ): Promise<void> {
     while (!signal.aborted && !this.connection.isClosed()) {
-      const message = await consumer.next({ expires: PULL_MS });
-      if (message === null) continue;
+      const message = await pull(consumer, signal);
+      if (message === undefined) continue;
       const heartbeat = setInterval(() => this.connection.isClosed() || message.working(), HEARTBEAT_MS);
       try {
         const { id, inbox, work } = parsed<Job>(message);
