@@ -148,6 +148,29 @@ describe('deletion', () => {
 
 describe('restarts', () => {
   test.each([
+    ['held', { delay: '60s' }],
+    ['dropped', { drop: true }],
+    ['answered late', { phase: 'reply', delay: '60s' }],
+  ])('a call that is %s fails as soon as the runtime stops', async (_how, harm) => {
+    const faults = [{ on: 'cri.call.CreateContainer', nth: 1, ...harm }];
+    const { ofKind, result } = await play({ faults, steps: [APPLY, { at: '5s', restart: 'runtime' }] });
+    const reply = ofKind('deliver').find((r) => r.subject === 'cri.call.CreateContainer' && r.phase === 'reply');
+    expect([reply?.error?.code, reply?.atUs]).toEqual(['UNAVAILABLE', 5_000_025]);
+    expect(result.verdict).toBe('held');
+  });
+
+  test.each([
+    ['kubelet', 2],
+    ['runtime', 1],
+    ['node', 1],
+  ])('a late start and a restart of the %s leave %d instances running', async (restart, running) => {
+    const faults = [{ on: 'cri.call.StartContainer', nth: 1, delay: '20s', outliveCaller: true }];
+    const { container: named, ofKind } = await play({ faults, steps: [APPLY, { at: '5s', restart }] });
+    const starts = ofKind('truth').filter((r) => r.container === 'app' && r.state === 'running');
+    expect([starts.length, named('app').running]).toEqual([running, running]);
+  });
+
+  test.each([
     ['kubelet', 1, 1],
     ['runtime', 1, 1],
     ['node', 2, 2],

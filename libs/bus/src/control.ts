@@ -27,6 +27,8 @@ export interface ServiceOrders {
   cue(order: { id: string }): void;
   /** False if it holds no open event stream. */
   breakStream(): boolean;
+  /** The runtime has stopped. */
+  sever(): void;
 }
 
 /** What a service asks of the lab, on `control.lab`. */

@@ -64,6 +64,12 @@ interface Interest {
   cues: Cue[];
 }
 
+const SEVERED: CallFailure = { code: 'UNAVAILABLE', message: 'the runtime broke off the call' };
+
+function isCriCall({ hop }: Passage): boolean {
+  return hop.subject.startsWith('cri.call.');
+}
+
 /** Applies faults on a receiver's side. The simulator, the services and the CRI proxy all use this one class. */
 export class FaultGate {
   private readonly rules = new Map<string, Rule>();
@@ -72,6 +78,8 @@ export class FaultGate {
   private readonly interests = new Map<string, Interest>();
   private readonly lanes = new Map<string, Pending[]>();
   private readonly waits = new Set<Wait>();
+  /** Dropped CRI requests and replies, whose callers may still be waiting. */
+  private readonly unanswered = new Set<Passage>();
 
   constructor(
     private readonly ports: GatePorts,
@@ -130,11 +138,27 @@ export class FaultGate {
   abandon(): void {
     for (const lane of this.lanes.values()) for (const pending of lane) pending.abandoned = true;
     this.lanes.clear();
+    this.unanswered.clear();
     for (const wait of this.waits) if (!wait.pending.outlives) this.discard(wait);
+  }
+
+  /** The runtime is gone, and with it every call to it that is held or hangs, even one that outlives its caller. */
+  sever(): void {
+    const cut = new Set(this.unanswered);
+    for (const wait of this.waits) {
+      if (!isCriCall(wait.pending.passage)) continue;
+      this.withdraw(wait);
+      cut.add(wait.pending.passage);
+    }
+    for (const passage of cut) {
+      this.unanswered.delete(passage);
+      if (!this.isOverdue(passage)) passage.fail?.(SEVERED);
+    }
   }
 
   /** Forgets a held request or reply whose caller has gone, and calls its `lost`, unless it outlives its caller. */
   forget(passage: Passage): void {
+    this.unanswered.delete(passage);
     const waits = [...this.waits].filter((wait) => wait.pending.passage === passage);
     if (waits.length === 0 || waits.some((wait) => wait.pending.outlives)) return;
     for (const wait of waits) this.withdraw(wait);
@@ -180,6 +204,7 @@ export class FaultGate {
 
     if (fired.some((rule) => rule.fault.drop === true)) {
       for (const rule of fired) this.note(pending, rule, { action: 'drop', untilUs: passage.deadlineUs });
+      if (isCriCall(passage)) this.leaveUnanswered(passage);
       passage.lost?.();
       return;
     }
@@ -193,6 +218,15 @@ export class FaultGate {
       if (pending.lane.push(pending) > 1) pending.waited = true;
     }
     this.advance(pending);
+  }
+
+  private leaveUnanswered(passage: Passage): void {
+    for (const other of this.unanswered) if (this.isOverdue(other)) this.unanswered.delete(other);
+    this.unanswered.add(passage);
+  }
+
+  private isOverdue({ deadlineUs = Infinity }: Passage): boolean {
+    return deadlineUs <= this.ports.clock.nowUs();
   }
 
   /** Delays add up, so this takes and returns the time at which the message is due. */

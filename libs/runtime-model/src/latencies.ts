@@ -18,10 +18,14 @@ const LATENCIES_MS = {
 } as const;
 
 export type Latency = keyof typeof LATENCIES_MS;
+export type DrawLatency = (what: Latency, key: string, count: number) => number;
 
 /** Interpolates between the percentiles, and goes no further: a tail is a fault's business, not luck's. */
-export function drawLatencyUs(random: Random, what: Latency, key: string, count: number): number {
-  const [low, median, high] = LATENCIES_MS[what];
-  const draw = 2 * random(what, key, count) - 1;
-  return Math.round(1000 * (draw < 0 ? median + draw * (median - low) : median + draw * draw * (high - median)));
+export function latencies(random: Random, slowdown = 1): DrawLatency {
+  return (what, key, count) => {
+    const [low, median, high] = LATENCIES_MS[what];
+    const draw = 2 * random(what, key, count) - 1;
+    const ms = draw < 0 ? median + draw * (median - low) : median + draw * draw * (high - median);
+    return Math.round(1000 * slowdown * ms);
+  };
 }

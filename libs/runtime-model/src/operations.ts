@@ -9,7 +9,6 @@ import {
 } from '@podrace/protocol';
 import type { CriReply, CriRequest, Ctx, Empty } from '@podrace/protocol';
 import type { EventStream } from './event-stream';
-import { drawLatencyUs } from './latencies';
 import type { LogFiles } from './log-files';
 import { KILLED } from './processes';
 import type { ModelPorts, Processes } from './processes';
@@ -38,17 +37,12 @@ export class Operations {
   constructor(private readonly parts: OperationParts) {}
 
   async RunPodSandbox(op: Operation, { config }: CriRequest<'RunPodSandbox'>): Promise<CriReply<'RunPodSandbox'>> {
-    const { store, processes, events, clock, random, node } = this.parts;
+    const { store, processes, events, clock, drawLatencyUs, node } = this.parts;
     const { name, namespace, uid, attempt, hostNetwork } = config;
     const isStatic = (config.annotations[CONFIG_SOURCE_ANNOTATION] ?? 'api') !== 'api';
     const pod = keyOfKubeletName(namespace, name, isStatic, node);
     const createdAtUs = clock.nowUs();
-    await this.reserving(
-      op,
-      'sandbox',
-      sandboxName(uid, attempt),
-      drawLatencyUs(random, 'RunPodSandbox', pod, attempt),
-    );
+    await this.reserving(op, 'sandbox', sandboxName(uid, attempt), drawLatencyUs('RunPodSandbox', pod, attempt));
 
     const id = store.newId('s');
     const ip = hostNetwork ? '' : store.newAddress();
@@ -63,10 +57,10 @@ export class Operations {
   }
 
   async StopPodSandbox(op: Operation, { id }: CriRequest<'StopPodSandbox'>): Promise<Empty> {
-    const { store, processes, events, random } = this.parts;
+    const { store, processes, events, drawLatencyUs } = this.parts;
     const sandbox = store.sandboxes.get(id);
     if (sandbox === undefined || (!sandbox.status.ready && sandbox.status.ip === '')) return {};
-    const latencyUs = drawLatencyUs(random, 'StopPodSandbox', sandbox.pod, sandbox.status.attempt);
+    const latencyUs = drawLatencyUs('StopPodSandbox', sandbox.pod, sandbox.status.attempt);
     await Promise.all(sandbox.containers.map((container) => this.kill(op, container)));
     await this.take(op, latencyUs >> 1);
     if (sandbox.alive) {
@@ -84,13 +78,13 @@ export class Operations {
   }
 
   async RemovePodSandbox(op: Operation, { id }: CriRequest<'RemovePodSandbox'>): Promise<Empty> {
-    const { store, processes, events, random } = this.parts;
+    const { store, processes, events, drawLatencyUs } = this.parts;
     const sandbox = store.sandboxes.get(id);
     if (sandbox === undefined) return {};
     const { uid, attempt } = sandbox.status;
     await this.StopPodSandbox(op, { id });
     for (const { status } of sandbox.containers) await this.RemoveContainer(op, status);
-    await this.take(op, drawLatencyUs(random, 'remove', sandbox.pod, attempt));
+    await this.take(op, drawLatencyUs('remove', sandbox.pod, attempt));
     if (!store.deleteSandbox(sandbox)) return {};
     if ([...store.sandboxesOf(uid)].length === 0) processes.forget(uid);
     processes.tellOfSandbox(op, sandbox, 'removed');
@@ -99,13 +93,13 @@ export class Operations {
   }
 
   async CreateContainer(op: Operation, request: CriRequest<'CreateContainer'>): Promise<CriReply<'CreateContainer'>> {
-    const { store, processes, events, clock, random } = this.parts;
+    const { store, processes, events, clock, drawLatencyUs } = this.parts;
     const { sandboxId, config } = request;
     const { name, attempt, hash } = config;
     const sandbox = store.sandbox(sandboxId);
     const { uid } = sandbox.status;
     if (!sandbox.alive) throw new CallError('NOT_FOUND', 'failed to get sandbox container task: no running task found');
-    const latencyUs = drawLatencyUs(random, 'CreateContainer', `${sandbox.pod}/${name}`, attempt);
+    const latencyUs = drawLatencyUs('CreateContainer', `${sandbox.pod}/${name}`, attempt);
     await this.reserving(op, 'container', containerName(name, uid, attempt), latencyUs);
 
     const id = store.newId('c');

@@ -1,14 +1,13 @@
-import type { Clock, Ctx, ExecPurpose, Random, Tracer, TrueState } from '@podrace/protocol';
+import type { Clock, Ctx, ExecPurpose, Tracer, TrueState } from '@podrace/protocol';
 import type { EventStream } from './event-stream';
-import { drawLatencyUs } from './latencies';
-import type { Latency } from './latencies';
+import type { DrawLatency, Latency } from './latencies';
 import type { ModelContainer, ModelSandbox } from './store';
 
 export const KILLED = 137;
 
 export interface ModelPorts {
   clock: Clock;
-  random: Random;
+  drawLatencyUs: DrawLatency;
   /** Takes the `truth` records. */
   trace: Tracer;
 }
@@ -24,7 +23,7 @@ export class Processes {
   ) {}
 
   latencyUs(what: Latency, { sandbox, status }: ModelContainer, count = status.attempt): number {
-    return drawLatencyUs(this.ports.random, what, `${sandbox.pod}/${status.name}`, count);
+    return this.ports.drawLatencyUs(what, `${sandbox.pod}/${status.name}`, count);
   }
 
   start(ctx: Ctx, container: ModelContainer): void {

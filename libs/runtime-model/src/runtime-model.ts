@@ -8,10 +8,12 @@ import type {
   LogDirectory,
   NetworkProbe,
   NodeAccess,
+  Random,
   Runtime,
 } from '@podrace/protocol';
 import { EventStream } from './event-stream';
-import { drawLatencyUs } from './latencies';
+import { latencies } from './latencies';
+import type { DrawLatency } from './latencies';
 import { LogFiles } from './log-files';
 import { Operations } from './operations';
 import type { Operation } from './operations';
@@ -25,10 +27,13 @@ import { Store } from './store';
  */
 export const DEFAULT_EVENT_LEAD_US = MILLISECOND;
 
-export interface RuntimeModelOptions extends ModelPorts {
+export interface RuntimeModelOptions extends Omit<ModelPorts, 'drawLatencyUs'> {
+  random: Random;
   /** The node's name, which a static pod's ends in. */
   node: string;
   eventLeadUs?: number;
+  /** Multiplies every latency, as a busy node does. */
+  slowdown?: number;
 }
 
 const DOWN: CallFailure = { code: 'UNAVAILABLE', message: 'the runtime is not running' };
@@ -63,14 +68,17 @@ export class RuntimeModel implements Runtime, NodeAccess {
   private readonly processes: Processes;
   private readonly operations: Operations;
   private readonly inProgress = new Map<Operation, (error: CallError) => void>();
+  private readonly drawLatencyUs: DrawLatency;
   private up = true;
 
   constructor(private readonly options: RuntimeModelOptions) {
-    const { clock, random, trace, node, eventLeadUs = DEFAULT_EVENT_LEAD_US } = options;
+    const { clock, random, trace, node, eventLeadUs = DEFAULT_EVENT_LEAD_US, slowdown } = options;
+    this.drawLatencyUs = latencies(random, slowdown);
+    const ports = { clock, trace, drawLatencyUs: this.drawLatencyUs };
     const { store, logs } = this;
     const events = (this.events = new EventStream(clock));
-    const processes = (this.processes = new Processes(options, events));
-    this.operations = new Operations({ clock, random, trace, node, eventLeadUs, store, logs, events, processes });
+    const processes = (this.processes = new Processes(ports, events));
+    this.operations = new Operations({ ...ports, node, eventLeadUs, store, logs, events, processes });
   }
 
   call<M extends CriMethod>(
@@ -158,9 +166,9 @@ export class RuntimeModel implements Runtime, NodeAccess {
   }
 
   private read(method: string, read: (store: Store, request: unknown) => unknown, request: unknown): Promise<unknown> {
-    const { clock, random } = this.options;
+    const { clock } = this.options;
     // Keyed by the second and not by a count, so that one more call elsewhere does not shift every later one.
-    const latencyUs = drawLatencyUs(random, 'read', method, Math.floor(clock.nowUs() / 1e6));
+    const latencyUs = this.drawLatencyUs('read', method, Math.floor(clock.nowUs() / 1e6));
     return new Promise((resolve, reject) =>
       clock.at(clock.nowUs() + latencyUs, () => {
         try {

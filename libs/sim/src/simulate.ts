@@ -19,6 +19,8 @@ export interface SimulatorOptions {
   scheduler: Scheduler;
   maxEvents?: number;
   signal?: { readonly aborted: boolean };
+  /** How many times as long as on an idle node the runtime takes. Default 1. */
+  slowdown?: number;
   /** Ends the run in place of the scenario's duration. It is asked every few simulated seconds. */
   isOver?: (nowUs: number, lastStepUs: number) => boolean;
 }
@@ -35,15 +37,16 @@ export async function runSimulator(
   scenario: Scenario,
   emit: TraceSink,
   unsettled: (nowUs: number) => boolean,
-  { seed, scheduler, maxEvents = MAX_SIMULATED_EVENTS, signal, isOver }: SimulatorOptions,
+  { seed, scheduler, maxEvents = MAX_SIMULATED_EVENTS, signal, isOver, slowdown }: SimulatorOptions,
 ): Promise<SimulatorOutcome> {
   const random = keyedRandom(seed);
   const loop = new EventLoop(-kubeletLeadUs(random));
   let failure: string | undefined;
-  const node = new SimulatedNode(scenario, loop, random, emit, (error) => {
+  const fail = (error: unknown): void => {
     failure = `a step failed: ${messageOf(error)}`;
     loop.stop();
-  });
+  };
+  const node = new SimulatedNode(scenario, loop, random, emit, fail, slowdown);
   const isUnsettled = (): boolean => unsettled(loop.nowUs());
   if (isOver === undefined) endOfRun(scenario, loop, node.director, isUnsettled, () => loop.stop());
   else every(loop, IS_OVER_PERIOD_US, () => isOver(loop.nowUs(), node.director.lastStepUs) && loop.stop());

@@ -36,6 +36,7 @@ export class SimulatedNode implements NodeControl {
     private readonly random: Random,
     private readonly sink: TraceSink,
     fail: (error: unknown) => void,
+    slowdown?: number,
   ) {
     const counter = new CueCounter(clock, (id) => this.gate.cue(id));
     this.config = kubeletConfig(scenario.kubelet, usesApiSource(scenario));
@@ -46,6 +47,7 @@ export class SimulatedNode implements NodeControl {
       random,
       trace: new Recorder('runtime', 0, clock, sink),
       node: DEFAULT_NODE,
+      slowdown,
     });
 
     const lab = this.connect('lab');
@@ -85,7 +87,8 @@ export class SimulatedNode implements NodeControl {
   }
 
   stopRuntime(reboot: boolean): Promise<void> {
-    return Promise.resolve(this.runtime.stop(reboot));
+    this.runtime.stop(reboot);
+    return Promise.resolve(this.gate.sever());
   }
 
   startRuntime(): Promise<void> {

@@ -70,6 +70,11 @@ export class RemoteKubelet {
     );
   }
 
+  /** Fails the calls to the runtime that faults are holding. */
+  sever(): Promise<void> {
+    return this.tellAll('sever');
+  }
+
   /** Keeps a service's fault counters for the process that may succeed it. */
   remember(service: KubeletService, counters: Record<string, FaultCounters>): void {
     this.counters.set(service, counters);

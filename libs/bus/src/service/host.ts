@@ -86,6 +86,7 @@ export class ServiceHost {
       addFault: ({ id, fault }) => this.session?.gate.add(id, fault),
       removeFault: ({ id }) => this.session?.gate.remove(id),
       cue: ({ id }) => this.session?.gate.cue(id),
+      sever: () => this.session?.gate.sever(),
       breakStream: () => this.session?.incarnator.breakStream?.() ?? false,
     };
   }

@@ -157,7 +157,7 @@ export class BusSession {
         this.wanted = false;
         return this.kubelet.stop();
       },
-      stopRuntime: (reboot) => runtime.stopRuntime(reboot),
+      stopRuntime: (reboot) => runtime.stopRuntime(reboot).then(() => this.kubelet.sever()),
       startRuntime: () => runtime.startRuntime(),
       removeContainer: (uid, container) => runtime.removeContainer(uid, container),
       stopSandbox: (uid) => runtime.stopSandbox(uid),
