@@ -9,6 +9,10 @@ function figure(count: number): string {
   return count.toLocaleString('en-US');
 }
 
+function counted(count: number, noun: string): string {
+  return `${figure(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
 function confirmationText({ runs, violated, inconclusive, controlViolated, note }: Confirmation): string {
   if (runs === 0) return `Real kubelet: not replayed: ${note ?? 'it was interrupted'}`;
   const undecided = inconclusive === 0 ? '' : ` (${inconclusive} with no verdict: ${note})`;
@@ -66,23 +70,22 @@ function coverageLines({ coverage }: Exploration): string[] {
   const lines: [unknown, string][] = [
     [
       true,
-      `${figure(singleFaults.tried)} of ${figure(singleFaults.total)} single faults; ${figure(several)} runs had several`,
+      `${figure(singleFaults.tried)} of ${counted(singleFaults.total, 'single fault')}; ${counted(several, 'run')} had several`,
     ],
-    [kinds.length, `${kinds.join(', ')}; on ${Object.keys(faultsBySubject).length} subjects`],
-    [coverage.generatedScenarios, `${figure(coverage.generatedScenarios)} generated scenarios`],
+    [kinds.length, `${kinds.join(', ')}; on ${counted(Object.keys(faultsBySubject).length, 'subject')}`],
+    [coverage.generatedScenarios, counted(coverage.generatedScenarios, 'generated scenario')],
     [neverExercised.length, `never exercised: ${neverExercised.join(', ')}`],
-    [excused, `${figure(excused)} violations set aside, since their faults left the kubelet no chance`],
-    [unfinished, `${figure(unfinished)} runs were cut off before a verdict`],
+    [excused, `${counted(excused, 'violation')} set aside, since the faults left the kubelet no chance`],
+    [unfinished, `${counted(unfinished, 'run')} cut off before a verdict`],
   ];
   return ['Covered:', ...lines.flatMap(([isWorthSaying, line]) => (isWorthSaying ? `  ${line}` : []))];
 }
 
 export function explorationText(exploration: Exploration): string {
   const { scenario, release, pleg, seed, runs, runsPerSecond, findings, verdict, doubts } = exploration;
-  const effort = `${figure(runs)} run${runs === 1 ? '' : 's'} (${figure(runsPerSecond)} a second)`;
+  const effort = `${counted(runs, 'run')} (${figure(runsPerSecond)} a second)`;
   const groups = groupTexts(findings);
-  const grouping =
-    groups.length < findings.length ? `, in ${groups.length} group${groups.length === 1 ? '' : 's'}` : '';
+  const grouping = groups.length < findings.length ? `, in ${counted(groups.length, 'group')}` : '';
   const conclusion = {
     violated: colours.red(`${findings.length} FOUND in ${effort}${grouping}`),
     held: colours.green(`NOTHING FOUND in ${effort}. That is no proof that there is nothing to find.`),

@@ -51,6 +51,20 @@ test('prefers a fault that does not hang on a race between two hops', async () =
   });
 });
 
+test('a step that lands in a narrow window is tied to a message, and the control keeps the clock', async () => {
+  // The removal must come after the init container's exit, and before the relist that would see it.
+  const steps = '  - { at: 3s, removeContainer: web/init }\nworkloads: { init: { runs: 2s } }\ninvariants: [init-once]';
+  const manifest = pod('initContainers: [{ name: init, image: i }], containers: [{ name: app, image: a }]');
+  const scope = { kinds: ['error'], on: ['cri.call.StartContainer'] } as const;
+  const { findings } = await search(target('pleg: generic', steps, manifest), 8, scope, { seed: 3 });
+
+  const [{ scenario, sturdiness, speedBound }] = findings;
+  expect(scenario.steps[1].when).toMatchObject({ on: ['cri.call.StartContainer'], waitUs: expect.any(Number) });
+  expect([sturdiness.failed, speedBound]).toEqual([20, false]);
+  expect(await missed(scenario)).toEqual([]);
+  expect(await missed(applyOverlay(scenario, controlOf(scenario)!))).toEqual([]);
+});
+
 test('a target that fails unaided is one finding, with no fault', async () => {
   const edit = `  - { at: 3s, apply: ${pod('containers: [{ name: app, image: two }]')} }`;
   const rest = `${edit}\nworkloads: { app: { stopsIn: 3s } }\ninvariants: [static-exclusive]`;

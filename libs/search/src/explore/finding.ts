@@ -1,7 +1,7 @@
 import { violatedInvariants } from '@podrace/invariants';
 import type { Violation } from '@podrace/invariants';
 import { MILLISECOND, SECOND } from '@podrace/protocol';
-import type { InvariantName, Scenario } from '@podrace/scenario';
+import type { InvariantName, Scenario, Step } from '@podrace/scenario';
 import { simulate } from '@podrace/sim';
 import type { Scheduler } from '@podrace/sim';
 import type { Cause } from './example';
@@ -28,6 +28,8 @@ export interface Finding extends Cause {
   sturdiness: { failed: number; seeds: number };
   /** It goes away if one hop inside the kubelet is a little slower. */
   knifeEdge: boolean;
+  /** It mostly goes away if the runtime is two or three times slower. */
+  speedBound: boolean;
   /** For a single delay: where on `seed` it begins to fail, by one bisection. There may be earlier windows. */
   thresholdUs?: number;
   /** False if the search was interrupted before this had been cut down. */
@@ -46,9 +48,14 @@ function reachNote({ plan, reach }: Pick<Finding, 'plan' | 'reach'>): string {
   return restarts ? 'It takes a restart, and nothing that a CRI proxy cannot do or see.' : REACH_NOTES[reach];
 }
 
-export function findingNote(finding: Pick<Finding, 'plan' | 'reach' | 'knifeEdge'>): string {
-  const caveat = ' It hangs on a race of under 2 ms inside the kubelet, which a real one may not lose.';
-  return reachNote(finding) + (finding.knifeEdge ? caveat : '');
+export function findingNote(finding: Pick<Finding, 'plan' | 'reach' | 'knifeEdge' | 'speedBound'>): string {
+  return [
+    reachNote(finding),
+    ...(finding.knifeEdge
+      ? ['It hangs on a race of under 2 ms inside the kubelet, which a real one may not lose.']
+      : []),
+    ...(finding.speedBound ? ["It depends on the runtime's speed, so a busy node may miss it."] : []),
+  ].join(' ');
 }
 
 /** The scenario that replays a failing trial. `latestMs` is the latest that the violation came on any seed. */
@@ -57,18 +64,19 @@ export async function scenarioOfTrial(
   { invariant }: Violation,
   latestMs: number,
   scheduler: Scheduler,
+  controlSteps?: Step[],
 ): Promise<Scenario> {
   const name = [invariant, ...(plan.length === 0 ? ['no-fault'] : kindsOf(plan))].join('-');
   const scenario: Scenario = { ...withPlan(target, plan), name, expect: { violated: [invariant] } };
+  const steps = controlSteps ?? (plan.some(({ step }) => step !== undefined) ? target.steps : undefined);
   for (const marginUs of MARGINS_US) {
     const durationUs = Math.ceil((latestMs * MILLISECOND + marginUs) / SECOND) * SECOND;
     scenario.durationUs = durationUs;
     if (plan.length === 0) break;
-    const { result } = await simulate({ ...target, durationUs }, { seed, scheduler, hash: false });
-    const hasOwnSteps = plan.some(({ step }) => step !== undefined);
+    const control = { ...target, steps: steps ?? target.steps, durationUs };
+    const { result } = await simulate(control, { seed, scheduler, hash: false });
     const violated = violatedInvariants(result) as InvariantName[];
     const expect = violated.length > 0 ? { violated } : undefined;
-    const steps = hasOwnSteps ? target.steps : undefined;
     scenario.control = (steps ?? expect) && { name: 'control', steps, faults: [], expect };
     if (result.verdict !== 'inconclusive') break;
   }

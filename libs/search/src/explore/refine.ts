@@ -1,27 +1,21 @@
 import { kubeletLeadUs } from '@podrace/director';
-import { faultId } from '@podrace/faults';
 import type { Violation } from '@podrace/invariants';
 import { keyedRandom, MILLISECOND, SECOND } from '@podrace/protocol';
-import type { TraceRecord } from '@podrace/protocol';
 import { BOUNDED_INVARIANTS } from '@podrace/scenario';
 import type { Scheduler } from '@podrace/sim';
 import { evenDelays, seedsFrom } from '../sweep/shares';
-import { requestTimeoutUs } from './choices';
 import { causeOf } from './example';
 import type { Example } from './example';
 import { findingNote, scenarioOfTrial } from './finding';
 import type { Finding } from './finding';
 import { costOf, reachOf, shifted } from './plan';
-import type { Plan, Scope } from './plan';
+import type { Scope } from './plan';
 import { shrink, simplerPlans, simplerTargets } from './shrink';
-import { skewed, sturdierForms } from './sturdy';
+import { Toughener } from './toughen';
 import type { Trial, TrialRunner } from './trial';
 
 /** The seed that `podrace run` uses unless told otherwise comes first. */
 const SEEDS = seedsFrom(1, 20);
-const SCREENING_SEEDS = SEEDS.slice(0, 9);
-/** A delay in the middle of its window fails when it is somewhat shorter or longer too. */
-const SKEWS = [1, 0.7, 1.3];
 /** Slowing the first makes the worker lose a close race with the PLEG, and slowing the second makes it win. */
 const NOISY_SUBJECTS = ['cache.wait', 'cache.set'];
 const HOP_NOISE_US = 2 * MILLISECOND;
@@ -49,7 +43,13 @@ class Refinery {
 
   async refine(scheduler: Scheduler): Promise<Finding> {
     await this.shrink();
-    for (const index of this.trial.plan.keys()) await this.toughen(index);
+    const toughener = new Toughener(this.runner, this.example.symptom, () => this.isSpent);
+    const { steps: shrunkSteps } = this.trial.target;
+    this.trial = await toughener.toughen(this.trial);
+    // A step that now waits for a message may wait for one that only the faults cause.
+    const controlSteps = this.trial.target.steps.some(({ when }, i) => 'on' in when && when !== shrunkSteps[i]?.when)
+      ? shrunkSteps
+      : undefined;
     await this.alignWithFirstSeed();
     const failures = await this.failuresOn(SEEDS);
     const [first] = failures;
@@ -60,21 +60,23 @@ class Refinery {
     const violation =
       (shrunk ? (first?.violation ?? (await this.failureOn(seed))) : undefined) ?? this.example.violation;
     const latestMs = Math.max(violation.atMs, ...failures.map((failure) => failure.violation.atMs));
-    const scenario = await scenarioOfTrial({ target, plan, seed, ignored }, violation, latestMs, scheduler);
+    const trial = { target, plan, seed, ignored };
+    const scenario = await scenarioOfTrial(trial, violation, latestMs, scheduler, shrunk ? controlSteps : undefined);
 
     const reach = reachOf(plan);
     const knifeEdge = shrunk && (await this.isOnKnifeEdge(seed, violation));
+    const speedBound = shrunk && (await toughener.isSpeedBound(trial));
     const sturdiness = shrunk ? { failed: failures.length, seeds: SEEDS.length } : { failed: 0, seeds: 0 };
     scenario.description = [
       `Found by podrace explore: ${violation.message}.`,
-      findingNote({ plan, reach, knifeEdge }),
+      findingNote({ plan, reach, knifeEdge, speedBound }),
       shrunk ? `It fails on ${failures.length} of seeds 1 to ${SEEDS.length}.` : 'It was not shrunk.',
       ...(seed === 1 ? [] : [`Run it with --seed ${seed}.`]),
     ].join(' ');
     const thresholdUs = shrunk ? await this.threshold(seed) : undefined;
     const { symptom, run: firstRun } = this.example;
     const facts = { invariant: violation.invariant, violation, scenario, seed, firstRun, plan, reach };
-    return { ...causeOf({ symptom, plan }), ...facts, sturdiness, knifeEdge, thresholdUs, shrunk };
+    return { ...causeOf({ symptom, plan }), ...facts, sturdiness, knifeEdge, speedBound, thresholdUs, shrunk };
   }
 
   private get isSpent(): boolean {
@@ -129,38 +131,6 @@ class Refinery {
     }
   }
 
-  /** Seeds on which the plan does not fail, counted until there are `enough`. Missing the first counts for many. */
-  private async misses(plan: Plan, enough: number): Promise<number> {
-    const timeoutUs = requestTimeoutUs(this.trial.target);
-    let misses = 0;
-    for (const [index, seed] of SCREENING_SEEDS.entries()) {
-      if (misses >= enough || this.isSpent) return Infinity;
-      const noisy = plan.map((injection) => skewed(injection, SKEWS[index % SKEWS.length] ?? 1, timeoutUs));
-      if ((await this.failureOn(seed, { plan: noisy })) === undefined)
-        misses += index === 0 ? SCREENING_SEEDS.length : 1;
-    }
-    return misses;
-  }
-
-  private async toughen(index: number): Promise<void> {
-    const { plan, target } = this.trial;
-    const injection = plan[index];
-    if (injection?.fault === undefined) return;
-    const records: TraceRecord[] = [];
-    await this.runner.run(this.trial, (record) => records.push(record));
-    const id = faultId(plan.slice(0, index).filter(({ fault }) => fault !== undefined).length);
-    // One more than the plan's own, so that a preferred form which is as good takes its place.
-    let best = { plan, misses: (await this.misses(plan, Infinity)) + 1 };
-    for (const form of sturdierForms(injection, id, records, requestTimeoutUs(target))) {
-      const candidate = plan.with(index, form);
-      const misses = await this.misses(candidate, Math.min(best.misses, SCREENING_SEEDS.length));
-      if (misses < best.misses) best = { plan: candidate, misses };
-      if (best.misses === 0) break;
-    }
-    // Any form that was taken fails on the first seed, but perhaps no longer on the example's.
-    if (best.plan !== plan) this.trial = { ...this.trial, plan: best.plan, seed: 1 };
-  }
-
   /** What still needs a lucky phase of the timers is moved in time, to where the first seed has that phase. */
   private async alignWithFirstSeed(): Promise<void> {
     if ((await this.failureOn(1)) !== undefined) return;
@@ -201,8 +171,8 @@ class Refinery {
   }
 }
 
-function isSturdy({ seed, sturdiness, knifeEdge }: Finding): boolean {
-  return seed === 1 && !knifeEdge && sturdiness.failed >= 0.95 * SEEDS.length;
+function isSturdy({ seed, sturdiness, knifeEdge, speedBound }: Finding): boolean {
+  return seed === 1 && !knifeEdge && !speedBound && sturdiness.failed >= 0.95 * SEEDS.length;
 }
 
 /** Negative if `a` is the better one to keep. */

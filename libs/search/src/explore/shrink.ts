@@ -127,7 +127,7 @@ function* smallerTargets(target: Scenario): Generator<Scenario> {
   }
 }
 
-function loads(scenario: Scenario): boolean {
+export function loads(scenario: Scenario): boolean {
   const pods = podsOfSteps(scenario.steps);
   if (pods.length === 0 || pods.some(({ spec }) => spec.containers.length === 0)) return false;
   try {

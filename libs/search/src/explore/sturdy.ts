@@ -1,5 +1,6 @@
 import { MILLISECOND, SECOND } from '@podrace/protocol';
-import type { Fault, RecordOf, TraceRecord } from '@podrace/protocol';
+import type { Fault, Moment, RecordOf, TraceRecord } from '@podrace/protocol';
+import type { Step } from '@podrace/scenario';
 import { isProxied } from './plan';
 import type { Injection } from './plan';
 import { countLike, isCommand, isLandmark, legOf, matchOf, momentOf } from './sites';
@@ -8,6 +9,9 @@ import type { Send } from './sites';
 /** Round delays, in the order of preference: the first few are short, yet well above a real node's noise. */
 const LADDER_US = [300, 1000, 2000, 4000, 8000, 12_000, 20_000, 30_000, 100, 30, 10].map((ms) => ms * MILLISECOND);
 const MAX_HOLDS = 4;
+const MAX_ANCHORS = 4;
+const WAIT_GRAIN_US = 100 * MILLISECOND;
+const POSTPONEMENTS_US = [2, 5].map((seconds) => seconds * SECOND);
 
 function sendsOf(records: readonly TraceRecord[]): Send[] {
   return records.filter((record) => record.kind === 'send');
@@ -74,10 +78,33 @@ export function* sturdierForms(
   }
 }
 
-/** The fault as a noisy system might apply it. Only the part of a delay past the caller's deadline is scaled. */
-export function skewed(injection: Injection, factor: number, timeoutUs: number): Injection {
-  const { kind, fault } = injection;
-  if (fault?.delayUs === undefined || kind === 'hang') return injection;
-  const offsetUs = kind === 'outlive' ? timeoutUs : 0;
-  return { kind, fault: { ...fault, delayUs: Math.round(offsetUs + (fault.delayUs - offsetUs) * factor) } };
+/** A step's moment as the last few commands or events before it, and a wait, in place of the clock or a read. */
+export function* anchoredMoments(index: number, records: readonly TraceRecord[]): Generator<Moment> {
+  const step = records.find((record): record is RecordOf<'step'> => record.kind === 'step' && record.step === index);
+  if (step === undefined) return;
+  const stepUs = step.sinceUs ?? step.atUs;
+  const before = sendsOf(records).filter(({ atUs }) => atUs <= stepUs);
+  const anchors = before.filter(({ subject }) => isLandmark(subject) && isProxied(subject)).slice(-MAX_ANCHORS);
+  // A window mostly opens with a change in the runtime, which may have no message of its own.
+  const changeUs = records.findLast(({ kind, atUs }) => kind === 'truth' && atUs < stepUs)?.atUs ?? stepUs;
+  const timesUs = [changeUs + 2 * WAIT_GRAIN_US, stepUs, stepUs + 3 * WAIT_GRAIN_US, stepUs + SECOND];
+  for (const anchor of anchors.toReversed()) {
+    const waitsUs = timesUs.map(
+      (atUs) => Math.max(0, Math.round((atUs - anchor.atUs) / WAIT_GRAIN_US)) * WAIT_GRAIN_US,
+    );
+    for (const waitUs of new Set([0, ...waitsUs]))
+      yield { ...momentAt(anchor, before), waitUs: waitUs === 0 ? undefined : waitUs };
+  }
+}
+
+/** The steps with this one, and those timed after it, put off until a slow node has caught up. */
+export function* postponements(steps: readonly Step[], index: number): Generator<Step[]> {
+  const when = steps[index]?.when;
+  if (when === undefined || !('atUs' in when)) return;
+  for (const byUs of POSTPONEMENTS_US) {
+    const isLater = (atUs: number, at: number): boolean => atUs > when.atUs || (atUs === when.atUs && at >= index);
+    yield steps.map((step, at) =>
+      'atUs' in step.when && isLater(step.when.atUs, at) ? { ...step, when: { atUs: step.when.atUs + byUs } } : step,
+    );
+  }
 }

@@ -30,6 +30,8 @@ export interface Trial {
   seed: number;
   /** Symptoms to pass over, since the target has them with no fault. */
   ignored?: readonly string[];
+  /** How many times as long as on an idle node the runtime takes. */
+  slowdown?: number;
 }
 
 export interface Outcome {
@@ -81,7 +83,7 @@ export class TrialRunner {
    * A scenario's `duration` was chosen for its own faults, so here it is only a minimum: the run goes on until its
    * faults are over and the kubelet has had time to recover, or until every invariant has failed.
    */
-  async run({ target, plan, seed, ignored = [] }: Trial, sink?: TraceSink): Promise<Outcome> {
+  async run({ target, plan, seed, ignored = [], slowdown }: Trial, sink?: TraceSink): Promise<Outcome> {
     const { scheduler, signal, effort } = this;
     const scenario = withPlan(target, plan);
     const failures: Failure[] = [];
@@ -106,7 +108,7 @@ export class TrialRunner {
 
     await breathe(scheduler);
     const maxEvents = MAX_EVENTS_PER_POD * podCount(target) + (target.durationUs ?? 0) / 10_000;
-    const options = { seed, scheduler, signal, maxEvents, isOver };
+    const options = { seed, scheduler, signal, maxEvents, isOver, slowdown };
     const { endUs, events, failure } = await runSimulator(scenario, emit, unsettled, options);
     emit(endRecord(endUs, failure));
     effort.runs++;
