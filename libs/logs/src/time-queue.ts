@@ -23,7 +23,8 @@ export class TimeQueue<T extends { atUs: number }> {
   /** Takes the earliest item if it is no later than `untilUs`, or if the queue holds more than `capacity`. */
   take(untilUs: number, capacity: number): T | undefined {
     const item = this.items[this.head];
-    if (item === undefined || (item.atUs > untilUs && this.size <= capacity)) return undefined;
+    if (item === undefined || (this.size <= capacity && (untilUs === -Infinity || item.atUs > untilUs)))
+      return undefined;
     this.items[this.head++] = undefined;
     if (this.head >= 1024 && this.head >= this.size) [this.items, this.head] = [this.items.slice(this.head), 0];
     return item;

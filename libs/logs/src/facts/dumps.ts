@@ -3,7 +3,7 @@ import { detach } from '../syntax/fields';
 import { TextMap } from '../syntax/text-map';
 import type { ListedContainer, PodRef, Role, Sighting, Statement, SyncFailure } from './fact';
 import { sighted, sightingOf } from './sightings';
-import { capture, captureNumber, field, grpcCode, instanceId, podName, podUid, word } from './values';
+import { allMatches, capture, captureNumber, field, grpcCode, instanceId, podName, podUid, word } from './values';
 
 /* The Go structures that the kubelet logs whole. Each reader takes what it can from one that was cut off. */
 
@@ -95,7 +95,7 @@ const FAILURE = /failed to \\*"(\w{1,40})\\*" for \\*"([\w.()-]{1,400})\\*" with
 const RESERVED = /failed to reserve container name .{1,1200}? is reserved for \\*"(\w{1,128})/;
 
 export function syncFailure(error = ''): Reading {
-  const failures = [...error.matchAll(FAILURE)].map(([, action = '', target = '', reason = '']): SyncFailure => ({
+  const failures = allMatches(FAILURE, error).map(([, action = '', target = '', reason = '']): SyncFailure => ({
     action: detach(action),
     target: detach(target),
     reason: detach(reason),
@@ -116,16 +116,16 @@ export function podPhase(name: string | undefined): PodPhase | undefined {
 /** The API status. */
 export function podStatus(dump = ''): Reading {
   const regularsFrom = dump.search(REGULARS);
-  const matches = [...dump.matchAll(LISTED)];
+  const matches = allMatches(LISTED, dump);
   const containers = matches.map(({ 1: name = '', 2: state = '', index }, i): ListedContainer => {
     const rest = dump.slice(index, matches[i + 1]?.index);
     // The ids inside `state` and `lastState` come before the image; the current one comes after it.
-    const id = instanceId(capture(LISTED_ID, rest.slice(Math.max(0, rest.search(/[Ii]mageID/)))));
+    const imageAt = rest.search(/[Ii]mageID/);
     const waiting = /^(?:\\?"waiting|Waiting:&)/.test(state);
     return {
       container: detach(name),
       init: regularsFrom === -1 || index < regularsFrom,
-      id: /[Ii]mageID/.test(rest) ? id : undefined,
+      id: imageAt === -1 ? undefined : instanceId(LISTED_ID.exec(rest.slice(imageAt))?.[1]),
       state: waiting ? 'waiting' : /^\\?"running|Running:&/.test(state) ? 'running' : 'terminated',
       restartCount: captureNumber(RESTART_COUNT, rest),
     };

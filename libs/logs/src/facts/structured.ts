@@ -41,7 +41,7 @@ const turn = (type: 'enter' | 'exit', work: WorkType): Read => ofPod(always({ ty
 const event =
   (type: EventType): Read =>
   (fields) =>
-    dumps.criEvent(type, fields.get('event'));
+    dumps.criEvent(type, fields.from('event'));
 const containerId = (fields: Fields): string | undefined =>
   instanceId(fields.get('containerID') ?? fields.get('containerId'));
 

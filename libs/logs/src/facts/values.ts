@@ -18,6 +18,13 @@ export function captureNumber(pattern: RegExp, text: string | undefined): number
   return found === undefined ? undefined : Number(found);
 }
 
+/** For a global pattern that cannot match nothing. `matchAll` would copy the pattern on every call. */
+export function allMatches(pattern: RegExp, text: string): RegExpExecArray[] {
+  const matches: RegExpExecArray[] = [];
+  for (let match = pattern.exec(text); match !== null; match = pattern.exec(text)) matches.push(match);
+  return matches;
+}
+
 /** Matches one field of a dump: `"Key":"value"`, `Key:"value"`, `Key: value` or `Key:value`. */
 export function field(key: string, value = String.raw`[\w.-]{1,253}`): RegExp {
   return new RegExp(String.raw`\b${key}\\?"?: ?\\?"?(${value})`);
@@ -27,6 +34,7 @@ const WORD = /^<?([\w.-]{1,253})/;
 const WHOLE_WORD = /^\w{1,253}$/;
 const POD = /^<?([\w.-]{1,253}(?:\/[\w.-]{1,253})?)/;
 const ID = /(?::\/\/|\bID\\?"?: ?\\?"?|^\{\w+ )([\w-]{1,128})/;
+const ONE_POD = /^\["?(\w[\w./-]{0,506})"?\]$/;
 const INTEGER = /^(-?\d{1,9})\b/;
 const CODE = /code = (\w{1,30})/;
 /** Before structured logging: `name_namespace(uid)`. */
@@ -72,6 +80,8 @@ export const podName = rememberingLast((text) => {
 });
 
 export function podList(text = ''): PodRef[] {
+  const only = ONE_POD.exec(text)?.[1];
+  if (only !== undefined) return [{ pod: podName(only) }];
   const pods = text.split(/[\s,;"[\]\\]+/).map((item) => (item.includes('(') ? oldPod(item) : { pod: podName(item) }));
   return pods.filter(({ pod }) => pod !== undefined);
 }

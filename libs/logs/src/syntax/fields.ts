@@ -2,6 +2,8 @@
 export interface Fields {
   /** The value as written, escapes and all. It may pin the whole chunk it was cut from: `detach` what is kept. */
   get(key: string): string | undefined;
+  /** The same, perhaps with the rest of the line after it: finding where a long value ends costs more than reading it. */
+  from(key: string): string | undefined;
 }
 
 /**
@@ -19,8 +21,8 @@ export function isSameText(a: string, b: string): boolean {
 
 const QUOTE = 34;
 const BACKSLASH = 92;
-/** A PLEG event is one, and the commonest structure by far. */
-const FLAT_OBJECT = /\{"\w+":"[\w-]*"(?:,"\w+":"[\w-]*"){0,9}\}(?= |$)/y;
+/** Steps over whole strings too, and stops at one that has an escape in it. */
+const UP_TO_BRACKET = /[^"[\]{}]*(?:"[^"\\]*"[^"[\]{}]*)*/y;
 
 /** The index of the quote that closes a string whose text begins at `from`, or the end of a line that was cut. */
 export function closingQuote(text: string, from: number): number {
@@ -34,10 +36,12 @@ export function closingQuote(text: string, from: number): number {
 
 /** The end of an unquoted value: a word, or a structure in Go's notation or JSON, with spaces inside its brackets. */
 function endOfBare(text: string, from: number): number {
-  FLAT_OBJECT.lastIndex = from;
-  if (text.charCodeAt(from) === 123 && FLAT_OBJECT.test(text)) return FLAT_OBJECT.lastIndex;
   let depth = 0;
   for (let at = from; at < text.length; at++) {
+    if (depth > 0) {
+      UP_TO_BRACKET.lastIndex = at;
+      if (UP_TO_BRACKET.test(text)) at = UP_TO_BRACKET.lastIndex;
+    }
     const code = text.charCodeAt(at);
     if (code === 123 || code === 91) depth++;
     else if (code === 125 || code === 93) depth--;
@@ -67,6 +71,12 @@ export class TextFields implements Fields {
     return undefined;
   }
 
+  from(key: string): string | undefined {
+    const opening = `" ${key}="`;
+    const isFirst = this.pairs.length === 0 && this.text.startsWith(opening, this.scanned);
+    return isFirst ? this.text.slice(this.scanned + opening.length) : this.get(key);
+  }
+
   private scanPair(): boolean {
     const { text } = this;
     const equals = text.indexOf('=', this.scanned);
@@ -92,6 +102,10 @@ export class JsonFields implements Fields {
     } catch {
       return undefined; // Nested too deeply to be the kubelet's.
     }
+  }
+
+  from(key: string): string | undefined {
+    return this.get(key);
   }
 }
 

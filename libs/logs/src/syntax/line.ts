@@ -21,7 +21,9 @@ export interface Entry {
 /** No prefix is longer, and looking further would find entries that are only quoted. */
 const MAX_PREFIX = 400;
 const ANY_HEAD = /(?<![A-Za-z0-9])[IWEF][01]\d[0-3]\d +\d\d:\d\d:\d\d|\{ ?"|time="\d{4}-/;
-const INTACT_KLOG_HEAD = /[IWEF][01]\d[0-3]\d \d\d:\d\d:\d\d\.\d{6} (?=.{6}\d ) {0,6}\d{1,7} \w+\.go:\d+\] (?=\S)/y;
+/** Spelt out, since counted repeats are slow and every line meets this. */
+const INTACT_KLOG_HEAD =
+  /[IWEF][01]\d[0-3]\d \d\d:\d\d:\d\d\.\d\d\d\d\d\d [ \d][ \d][ \d][ \d][ \d][ \d]\d \w+\.go:\d+\] (?=\S)/y;
 const KLOG_TIME = /.\d{4} +(\d\d):(\d\d):(\d\d)(?:[.,](\d+))?/y;
 /** The process id, the `file:line` and the bracket may each have been edited out. */
 const KLOG_REST = /[IWEF]\d{4} +[\d:.,]+\s*(?:\d+\s+)?(?:[\w./-]+\.go(?::\d+)?)?\]?\s*/y;
