@@ -12,6 +12,8 @@ interface Published {
   status: string | null;
   /** Whether a line shows the end of its latest deletion. */
   finished: boolean;
+  /** The life that was last being stopped. */
+  stopping?: string;
 }
 
 /** The judge's counts for each pod, with what a log adds, and without what it cannot show. */
@@ -20,16 +22,18 @@ export class PodResults {
 
   observe(record: TraceRecord, life: LifeView | undefined): void {
     if (record.kind === 'life' && record.change === 'added') {
-      const finished = this.published.get(record.pod)?.finished ?? false;
-      this.published.set(record.pod, { uid: record.uid, phase: null, status: null, finished });
+      const { finished = false, stopping } = this.published.get(record.pod) ?? {};
+      this.published.set(record.pod, { uid: record.uid, phase: null, status: null, finished, stopping });
       return;
     }
     const isTurn = record.kind === 'worker' && (record.event === 'exit' || record.event === 'finished');
     const pod =
       isTurn || record.kind === 'log' || record.kind === 'life' ? this.published.get(record.pod ?? '') : undefined;
     if (pod === undefined) return;
+    if (record.kind === 'worker' && record.work === 'terminating') pod.stopping = record.uid;
     if (record.kind === 'life' && record.change === 'deleted') pod.finished = false;
-    else if (record.kind === 'worker' && record.event === 'finished') pod.finished ||= record.detail !== 'presumed';
+    else if (record.kind === 'worker' && record.event === 'finished')
+      pod.finished = record.detail !== 'presumed' || (pod.finished && pod.stopping !== record.uid);
     else if (pod.uid !== record.uid) return;
     else if (hasTopic(record, 'phase')) pod.phase = record.value as PodPhase;
     else if (record.kind === 'worker' || hasTopic(record, 'started')) pod.status = null;

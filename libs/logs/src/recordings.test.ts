@@ -103,6 +103,16 @@ test("static-pod-stuck: 1.23.5's lines less its fix, and the refusal that 1.23.4
   expect(diagnose(log)).toEqual(['static-pod-stuck']);
 });
 
+test('a life that was killed again as an orphan is closed when it is forgotten, and not timed', () => {
+  const log = recording('static-pod-overlap-1.22.4');
+  const later = linesOf(log)
+    .findLast((line) => line.includes('"SyncLoop (housekeeping)"'))
+    .replace(/^I\d{4}/, 'I1231');
+  const { records, result } = importText(`${log}${later}\n`);
+  expect(records).toContainEqual(expect.objectContaining({ event: 'finished', detail: 'presumed' }));
+  expect(result.pods[0].deletionMs).toBe(importText(log).result.pods[0].deletionMs);
+});
+
 describe.each(['duplicate-container-1.31.4', 'slow-deletion-1.34.3', 'static-pod-overlap-1.22.4'])('%s', (name) => {
   const log = recording(name);
   const { resembles, pods, lines, invariants } = importText(log).result;

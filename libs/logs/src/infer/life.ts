@@ -84,6 +84,8 @@ export class Life {
   source?: PodSource = undefined;
   deleted = false;
   finished = false;
+  /** Up to 1.26, housekeeping may give a finished life another worker, to kill it again as an orphan. */
+  reopened = false;
   graceSeconds?: number = undefined;
   phase?: PodPhase = undefined;
   lastUs: number;

@@ -99,10 +99,10 @@ export class Outbox {
   forget(life: Life, atUs: number): void {
     if (!this.inferred) return;
     this.later(atUs, () => {
-      const { pod, shownUid, finished, lastExit, turn, wait } = life;
+      const { pod, shownUid, finished, reopened, lastExit, turn, wait } = life;
       // A UID that came back belongs to its new life.
       if (pod.key === undefined || shownUid === undefined || pod.lives.some(({ uid }) => uid === shownUid)) return;
-      if (!finished && (lastExit ?? turn ?? wait) !== undefined) {
+      if (reopened || (!finished && (lastExit ?? turn ?? wait) !== undefined)) {
         this.writeAbout(life, markAt(atUs), 'kubelet', workerDraft('finished', undefined, 'presumed'));
       }
       this.options.onForget?.(pod.key, shownUid);

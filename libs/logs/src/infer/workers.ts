@@ -24,6 +24,7 @@ export class Workers {
   ) {}
 
   write(life: Life, mark: Mark, event: WorkerBody['event'], work?: WorkerBody['work']): WorkerBody {
+    life.reopened ||= life.finished && event !== 'finished';
     const draft = workerDraft(event, work);
     this.outbox.pod(life, mark, draft);
     return draft;
