@@ -9,7 +9,7 @@ import { packagePath } from '@podrace/host';
 import { renderImport } from '@podrace/logs';
 import { figure, median, note, target, timeMs } from './measure';
 
-const ROUNDS = 3;
+const ROUNDS = 5;
 const SHORT_COPIES = 80;
 const RECORDINGS = ['slow-deletion-1.34.3', 'static-pod-overlap-1.22.4', 'duplicate-container-1.31.4'];
 /** As the kubelets wrote them at -v=4, less the lines that describe the host. */
@@ -109,7 +109,8 @@ async function main(): Promise<void> {
       ['import', filtered],
       ['lines', filtered],
     ]) as [Cost, Cost];
-    note(`the worst case, a log of nothing but lifecycle lines: ${figure(lines.ms / worst.ms)}`);
+    note(`a log of nothing but lifecycle lines: ${figure(worst.ms)} ms; its lines alone ${figure(lines.ms)} ms`);
+    target('a log of nothing but lifecycle lines, speed against reading them', lines.ms / worst.ms, { atLeast: 0.2 });
     report('trace', 'a trace', `${short}.jsonl`, `${long}.jsonl`);
   } finally {
     rmSync(folder, { recursive: true, force: true });
