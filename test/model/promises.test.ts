@@ -7,10 +7,7 @@ const seed = fc.integer({ min: 1, max: 1000 });
 test('with no faults, 1.34.3 and the generic PLEG break no promise', async () => {
   await fc.assert(
     fc.asyncProperty(faultlessScenario, seed, async (scenario, seed) => {
-      // The one exception is upstream's own, and has its test below.
-      const hitsKnownBug = JSON.stringify(scenario).includes('"Never"') && /"startup/.test(JSON.stringify(scenario));
-      const switches = hitsKnownBug ? { 'sidecar-probe-survives': 'on' } : {};
-      const { result } = await play({ ...scenario, kubelet: { release: '1.34.3', switches } }, seed);
+      const { result } = await play({ ...scenario, kubelet: { release: '1.34.3' } }, seed);
       expect(result).toMatchObject({ verdict: 'held', violations: [], doubts: [] });
     }),
     { seed: 1, numRuns: 120 },
@@ -30,7 +27,7 @@ test('the generic PLEG never hands out a stale status', async () => {
   );
 }, 120_000);
 
-// https://github.com/kubernetes/kubernetes/pull/133072
+// https://github.com/kubernetes/kubernetes/pull/133072. Real kubelets stall up to 1.33.4, and 1.34.3 has the backport.
 test("under restartPolicy Never, a sidecar that exits loses its startup probe's worker, and the pod stalls", async () => {
   const spec = {
     restartPolicy: 'Never',
@@ -38,14 +35,25 @@ test("under restartPolicy Never, a sidecar that exits loses its startup probe's 
     containers: [container('app', { readinessProbe: probe() })],
   };
   const scenario = { workloads: { proxy: [{ runs: '1s' }, {}] }, steps: [{ at: '0s', apply: pod(spec) }] };
-  const released = await play(scenario);
-  const fixed = await play({ ...scenario, kubelet: { switches: { 'sidecar-probe-survives': 'on' } } });
+  const released = await play({ ...scenario, kubelet: { release: '1.33.4' } });
+  const fixed = await play({ ...scenario, kubelet: { release: '1.34.3' } });
   expect(released.result.violations[0]).toMatchObject({
     invariant: 'converges',
     decision: 'leave:awaiting-startup-probe',
   });
   expect(fixed.result.verdict).toBe('held');
   expect(fixed.container('app').running).toBe(1);
+});
+
+// As real kubelets report it.
+test.each([
+  ['1.31.4', 'Pending'],
+  ['1.34.3', 'Running'],
+])('on %s, a pod with a sidecar and a container in back-off is %s', async (release, phase) => {
+  const steps = [{ at: '0s', apply: pod({ initContainers: [sidecar('proxy')] }) }];
+  const workloads = { app: { runs: '1s', exitCode: 1 } };
+  const played = await play({ kubelet: { release }, workloads, steps, duration: '30s' });
+  expect(played.ofKind('status').find(({ column }) => column === 'CrashLoopBackOff')?.status.phase).toBe(phase);
 });
 
 test('a delay of zero changes nothing', async () => {

@@ -37,6 +37,8 @@ export interface Snapshot {
   uid: string;
   sandboxes: SandboxStatus[];
   containers: ContainerStatus[];
+  /** Made from a CRI event by `GeneratePodStatus`, and not read by `GetPodStatus`. */
+  fromEvent?: true;
 }
 
 export interface CacheRead {

@@ -33,8 +33,9 @@ export interface StatusInputs {
   passes(kind: 'startup' | 'readiness', container: string, containerId: string): boolean;
 }
 
-function stateOf(instance: ContainerStatus, wasRunning: boolean): ApiContainerState {
-  switch (instance.state) {
+function stateOf(instance: ContainerStatus, wasRunning: boolean, switches: Switches): ApiContainerState {
+  const takenForExited = instance.state === 'created' && switches['created-status'] === 'exited';
+  switch (takenForExited ? 'exited' : instance.state) {
     case 'running':
       return { state: 'running', startedAtUs: instance.startedAtUs ?? instance.createdAtUs };
     case 'exited':
@@ -77,8 +78,8 @@ function containerStatus(inputs: StatusInputs, container: Container, isInit: boo
       : {
           name,
           containerId: latest.id,
-          current: stateOf(latest, wasRunning),
-          last: before && stateOf(before, wasRunning),
+          current: stateOf(latest, wasRunning, switches),
+          last: before && stateOf(before, wasRunning, switches),
           restartCount: latest.attempt,
           started: false,
           ready: false,
@@ -105,13 +106,13 @@ function containerStatus(inputs: StatusInputs, container: Container, isInit: boo
 
 /** Follows `generateAPIPodStatus` and `convertToAPIContainerStatuses` in pkg/kubelet/kubelet_pods.go. */
 export function generateApiPodStatus(inputs: StatusInputs): ApiPodStatus {
-  const { pod, previous, switches } = inputs;
+  const { pod, snapshot, previous, switches } = inputs;
   const initContainers = pod.spec.initContainers.map((container) => containerStatus(inputs, container, true));
   const containers = pod.spec.containers.map((container) => containerStatus(inputs, container, false));
   const endsHere = inputs.terminal && pod.source === 'api' && switches['terminal-phase-on-kill'] === 'on';
   const phase =
     previous !== undefined && isTerminalPhase(previous.phase)
       ? previous.phase
-      : getPhase(pod.spec, { initContainers, containers }, endsHere, switches);
+      : getPhase(pod.spec, { initContainers, containers }, snapshot, endsHere, switches);
   return { phase, initContainers, containers };
 }

@@ -68,7 +68,7 @@ export class CacheWritingHandler implements EventHandler {
       .map((status) => (status.sandboxId === sandbox.id ? status : { ...status, sandboxId: sandbox.id }))
       .sort(newestFirst);
     const write = {
-      snapshot: { uid, sandboxes: [sandbox], containers },
+      snapshot: { uid, sandboxes: [sandbox], containers, fromEvent: true as const },
       stampUs: eventStamp(switches, event.createdAtUs),
     };
     const { accepted } = await ports.bus.request(ctx, 'cache.set', write, about);

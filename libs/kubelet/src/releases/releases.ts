@@ -30,6 +30,7 @@ const OLDEST: Release = {
     'static-pod-gate': 'none',
     'stop-ignores-not-found': 'off',
     'terminal-phase-on-kill': 'off',
+    'created-status': 'exited',
     'backoff-requeue': 'off',
     'init-skip-if-main-running': 'off',
     'init-path': 'legacy',
@@ -37,6 +38,7 @@ const OLDEST: Release = {
     'init-active-sandbox': 'off',
     'init-pending-phase': 'always',
     'init-status-inferred': 'off',
+    'active-statuses': 'off',
     'sidecar-stop-order': 'none',
     'probe-stop': 'all',
     'sidecar-probe-survives': 'off',
@@ -66,7 +68,7 @@ const HISTORY: readonly (readonly [string, Change])[] = [
   ['1.22.4', { switches: { 'same-uid-restart': 'on' } }],
   ['1.23.4', { switches: { 'static-pod-gate': 'queue' } }],
   ['1.23.5', { switches: { 'static-pod-gate': 'queue-skip', 'stop-ignores-not-found': 'on' } }],
-  ['1.25.3', { switches: { 'terminal-from-sync': 'on', 'probe-stop': 'split' } }],
+  ['1.25.3', { switches: { 'terminal-from-sync': 'on', 'created-status': 'waiting', 'probe-stop': 'split' } }],
   [
     '1.29.4',
     {
@@ -101,14 +103,13 @@ const HISTORY: readonly (readonly [string, Change])[] = [
       },
     },
   ],
-  ['1.33.4', { switches: { 'init-path': 'new' } }],
-  ['1.34.3', { switches: {} }],
+  ['1.33.4', { switches: { 'init-path': 'new', 'active-statuses': 'relist' } }],
+  ['1.34.3', { switches: { 'sidecar-probe-survives': 'on' } }],
   [
     'next',
     {
       switches: {
         'backoff-requeue': 'on',
-        'sidecar-probe-survives': 'on',
         'restart-keeps-status': 'on',
         'init-status-inferred': 'on',
         'init-active-sandbox': 'on',

@@ -72,6 +72,17 @@ export const SWITCHES = {
     upstream: [126653],
     summary: 'for how long an unfinished init container makes the phase Pending',
   },
+  'created-status': {
+    values: ['exited', 'waiting'],
+    upstream: [107845],
+    summary: 'how a container that is created and not started is reported',
+  },
+  'active-statuses': {
+    values: ['off', 'relist', 'all'],
+    upstream: [128516, 133372],
+    summary:
+      "which statuses list the current sandbox's containers, which then tell the phase that a pod is initialised",
+  },
   'init-status-inferred': {
     values: onOff,
     upstream: [131317],
@@ -89,7 +100,7 @@ export const SWITCHES = {
   },
   'sidecar-probe-survives': {
     values: onOff,
-    upstream: [133072],
+    upstream: [133072, 134800],
     summary: "a sidecar's probe worker outlives the sidecar's exit under restartPolicy Never",
   },
   'sidecar-probe-stop': {
