@@ -1,5 +1,4 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { isDeepStrictEqual } from 'node:util';
 import { inJobs } from '@podrace/engine';
 import { packagePath, requireTool } from '@podrace/host';
 import { messageOf } from '@podrace/protocol';
@@ -8,8 +7,8 @@ import type { Comparison } from '@podrace/report';
 import { Command } from 'commander';
 import { collect, wholeNumber } from '../apps/cli/src/options';
 import { interruption } from '../apps/cli/src/terminal';
-import { essenceOf, saveRecording } from './recordings';
-import { agrees, fidelityTable, loadCells, measure, withTable } from './table';
+import { saveRecording } from './recordings';
+import { agrees, fidelityTable, hasPanicked, isCurrent, loadCells, measure, withTable } from './table';
 import type { Cell } from './table';
 import { runUnstarved } from './unstarved';
 
@@ -21,17 +20,12 @@ interface Flags {
   jobs: number;
 }
 
-function isCurrent({ scenario, recording }: Cell): boolean {
-  const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
-  return recording !== undefined && isDeepStrictEqual(plain(essenceOf(recording.scenario)), plain(scenario));
-}
-
 async function record(cells: readonly Cell[], jobs: number): Promise<void> {
   for (const { scenario } of cells) requireTool(`kubelet@${scenario.kubelet.release}`);
   const signal = interruption();
   const one = async ({ scenario }: Cell, index: number): Promise<void> => {
     const { header, result, records, starved } = await runUnstarved(scenario, { signal });
-    if (result.failure === undefined && starved === undefined) saveRecording(header, records);
+    if ((result.failure === undefined || hasPanicked(result)) && starved === undefined) saveRecording(header, records);
     const outcome =
       starved === undefined ? [shortVerdict(result), ...result.doubts].join('; ') : `not kept: ${starved}`;
     console.log(`${index + 1}/${cells.length} ${scenario.name} on ${result.release}: ${outcome}`);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { catalogueNames, engineRefusal, loadScenario, run } from '@podrace/engine';
 import { violatedInvariants } from '@podrace/invariants';
 import type { RunResult } from '@podrace/invariants';
@@ -22,6 +23,12 @@ export interface Cell {
 export interface MeasuredCell extends Cell {
   /** The recording beside each of the simulator's seeds. */
   comparisons: Comparison[];
+}
+
+/** Whether the cell has a recording of its scenario as it now is. */
+export function isCurrent({ scenario, recording }: Cell): boolean {
+  const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
+  return recording !== undefined && isDeepStrictEqual(plain(essenceOf(recording.scenario)), plain(scenario));
 }
 
 /** Every catalogue scenario on every release, row by row. */
@@ -59,7 +66,13 @@ export function agrees({ comparisons }: MeasuredCell, on: keyof Comparison['agre
   return comparisons.some(({ agree }) => agree.verdict && agree[on]);
 }
 
+/** A panic is the kubelet's own answer to a scenario. Any other failure is the rig's. */
+export function hasPanicked({ failure }: RunResult): boolean {
+  return failure?.includes('panic:') === true;
+}
+
 function word(results: readonly RunResult[]): string {
+  if (results.some(hasPanicked)) return 'panic';
   const violated = results.filter(({ verdict }) => verdict === 'violated').length;
   if (violated > 0) return violated === results.length ? 'BUG' : `${violated} in ${results.length}`;
   return results.every(({ verdict }) => verdict === 'held') ? 'ok' : '?';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { inJobs } from '@podrace/engine';
 import { packagePath } from '@podrace/host';
 import type { Fault } from '@podrace/protocol';
-import { agrees, fidelityTable, loadCells, measure, withTable } from '../fidelity/table';
+import { agrees, fidelityTable, isCurrent, loadCells, measure, withTable } from '../fidelity/table';
 import type { MeasuredCell } from '../fidelity/table';
 
 jest.setTimeout(300_000);
@@ -14,16 +14,19 @@ beforeAll(async () => {
 
 const nameOf = ({ scenario }: MeasuredCell) => `${scenario.name} on ${scenario.kubelet.release}`;
 
-test('every scenario that a real kubelet can play has a trace from each release', () => {
-  expect(cells.filter(({ refusal, recording }) => refusal === undefined && !recording).map(nameOf)).toEqual([]);
+test('every scenario that a real kubelet can play has a current trace from each release', () => {
+  expect(cells.filter((cell) => cell.refusal === undefined && !isCurrent(cell)).map(nameOf)).toEqual([]);
 });
 
 /** The real kubelet lost the race between a start event and its call's reply, which the model never does unaided. */
 const LOST_RACES = ['lost-stop-event on 1.29.4', 'lost-stop-event on 1.31.4'];
 
+/** The model has no crashes. */
+const PANICS = ['status-error-cached on 1.29.4'];
+
 test('the simulator gives the verdict that each real kubelet gave', () => {
   const differing = cells.filter((cell) => cell.recording !== undefined && !agrees(cell, 'verdict'));
-  expect(differing.map(nameOf)).toEqual(LOST_RACES);
+  expect(differing.map(nameOf)).toEqual([...LOST_RACES, ...PANICS]);
 });
 
 test.each(LOST_RACES)('%s is matched, call for call, once the simulator loses that race too', async (name) => {
