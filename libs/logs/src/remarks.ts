@@ -21,6 +21,7 @@ function ofLog({ topic, value, type, message: text, container, sandbox }: Record
     case 'init-missing':
       return value === undefined ? [] : [{ who: 'worker', text }];
     case 'init-done':
+    case 'still-pending':
     case 'idle':
       return [];
     default:

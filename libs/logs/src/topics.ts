@@ -8,6 +8,8 @@ export type Topic =
   /** An event came off the stream. Its value is how late, in microseconds. */
   | 'event'
   | 'phase'
+  /** A sync of a pod with init containers worked out the phase as Pending again. */
+  | 'still-pending'
   /** A sync of a Pending pod found nothing to do. */
   | 'idle'
   /** The value is the kubelet's reason, such as `CrashLoopBackOff`. */

@@ -1,8 +1,9 @@
 import type { TraceRecord } from '@podrace/protocol';
 import { hasTopic } from '../topics';
 import { duplicateContainer, lateStartCall } from './duplicates';
+import { sidecarPodPending, statusErrorCached } from './evented';
 import { completedAfterRemoval, containerNameReserved } from './forgotten';
-import { initRerun, initSkipped, initStatusLost, initStuckCreated } from './init';
+import { initRerun, initSkipped, initStatusLost, initStuckCreated, lateCreateCall } from './init';
 import { nameForRelease } from './releases';
 import { LifeView } from './signature';
 import type { Match, Signature } from './signature';
@@ -15,6 +16,7 @@ const SIGNATURES: readonly Signature[] = [
   initRerun,
   initStatusLost,
   initStuckCreated,
+  lateCreateCall,
   initSkipped,
   slowDeletion,
   stuckTerminating,
@@ -24,6 +26,8 @@ const SIGNATURES: readonly Signature[] = [
   staticPodSameUid,
   containerNameReserved,
   completedAfterRemoval,
+  sidecarPodPending,
+  statusErrorCached,
 ];
 
 const MAX_MATCHES = 1000;

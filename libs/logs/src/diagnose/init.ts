@@ -89,6 +89,24 @@ export const initStatusLost: Signature = (watch) => {
   };
 };
 
+function isLeftCreated(record: TraceRecord): boolean {
+  return record.kind === 'decision' && record.reason === 'created-init-ignored';
+}
+
+/** An init container's create call fails, and once the pod runs, an instance of it turns up that was never started. */
+export const lateCreateCall: Signature = (watch) => {
+  let failure: TraceRecord | undefined;
+  return (record) => {
+    if (hasTopic(record, 'sync-failed') && record.value === 'CreateContainerError') failure = record;
+    else if (failure !== undefined && isLeftCreated(record) && record.container === failure.container) {
+      const regular = watch.life.runningRegular();
+      if (regular === undefined) return;
+      const why = `the call to create init container ${record.container} failed, yet with ${regular.container} running, its newest instance is one that was never started`;
+      watch.match({ name: 'late-create-call', why, evidence: [failure, regular, record] });
+    }
+  };
+};
+
 /** An init container is left created, and syncs do nothing about it. */
 export const initStuckCreated: Signature = (watch) => {
   const name = 'init-stuck-created';
@@ -97,7 +115,8 @@ export const initStuckCreated: Signature = (watch) => {
   return (record) => {
     const { container } = record;
     if (hasTopic(record, 'start-failed')) failure = record;
-    else if (record.kind === 'decision' && record.reason === 'created-init-ignored') {
+    // Once a regular container runs, it holds nothing up.
+    else if (isLeftCreated(record) && watch.life.runningRegular() === undefined) {
       left ??= record;
       const failed = failure !== undefined && failure.container === container;
       if (!failed && record.atUs - left.atUs < STUCK_US) return;

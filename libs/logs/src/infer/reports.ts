@@ -76,6 +76,8 @@ export class Reports {
     if (phase !== undefined && phase !== life.phase) {
       life.phase = phase;
       this.outbox.note(life, mark, { topic: 'phase', value: phase, message: `publishes phase ${phase}` });
+    } else if (phase === 'Pending' && [...life.roles.values()].some((role) => role !== 'regular')) {
+      this.outbox.note(life, mark, { topic: 'still-pending', message: 'works out the phase as Pending again' });
     }
     if (!('containers' in says)) return;
     const running = says.containers.some(({ init, state }) => !init && state === 'running');
