@@ -26,7 +26,7 @@ export interface Finding extends Cause {
   reach: Reach;
   /** On how many seeds it fails in this way. */
   sturdiness: { failed: number; seeds: number };
-  /** It goes away if one hop inside the kubelet is a little slower. */
+  /** It goes away if one hop inside the kubelet, or the event stream, is a little slower. */
   knifeEdge: boolean;
   /** It mostly goes away if the runtime is two or three times slower. */
   speedBound: boolean;
@@ -51,9 +51,7 @@ function reachNote({ plan, reach }: Pick<Finding, 'plan' | 'reach'>): string {
 export function findingNote(finding: Pick<Finding, 'plan' | 'reach' | 'knifeEdge' | 'speedBound'>): string {
   return [
     reachNote(finding),
-    ...(finding.knifeEdge
-      ? ['It hangs on a race of under 2 ms inside the kubelet, which a real one may not lose.']
-      : []),
+    ...(finding.knifeEdge ? ['It hangs on a race of under 2 ms, which a real kubelet may not lose.'] : []),
     ...(finding.speedBound ? ["It depends on the runtime's speed, so a busy node may miss it."] : []),
   ].join(' ');
 }

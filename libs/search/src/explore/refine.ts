@@ -18,6 +18,8 @@ import type { Trial, TrialRunner } from './trial';
 const SEEDS = seedsFrom(1, 20);
 /** Slowing the first makes the worker lose a close race with the PLEG, and slowing the second makes it win. */
 const NOISY_SUBJECTS = ['cache.wait', 'cache.set'];
+/** containerd sends an event on either side of its call's reply, and the model always before. */
+const EVENTS = 'cri.event';
 const HOP_NOISE_US = 2 * MILLISECOND;
 /** The relist, housekeeping and the cache stamp all come round in this time. */
 const TIMER_CYCLE_US = 10 * SECOND;
@@ -145,9 +147,9 @@ class Refinery {
 
   /** The simulator's hops all take one time, so it always wins some races that a real kubelet's goroutines would not. */
   private async isOnKnifeEdge(seed: number, { invariant, atMs }: Violation): Promise<boolean> {
-    // A bound would be put off by the noise itself, and what stays wrong for seconds seldom hangs on a hop.
-    if (BOUNDED_INVARIANTS.includes(invariant)) return false;
-    for (const subject of NOISY_SUBJECTS) {
+    const events = this.trial.target.kubelet.pleg === 'evented' ? [EVENTS] : [];
+    // The cache is always in use, so noise on it would put a bound off.
+    for (const subject of [...events, ...(BOUNDED_INVARIANTS.includes(invariant) ? [] : NOISY_SUBJECTS)]) {
       const fault = { on: [subject], delayUs: HOP_NOISE_US, until: { atUs: Math.round(atMs * MILLISECOND) } };
       const trial = { ...this.trial, seed, plan: [...this.trial.plan, { kind: 'delay', fault } as const] };
       const { failures } = await this.runner.run(trial);

@@ -91,7 +91,9 @@ function crossingsOf(records: readonly TraceRecord[], index: number): number[] {
   const waiting = new Set([id]);
   const met = new Set<string>();
   const timesUs: number[] = [];
-  for (const record of records.slice(index + 1, index + RIVAL_RANGE_RECORDS)) {
+  const end = Math.min(records.length, index + RIVAL_RANGE_RECORDS);
+  for (let at = index + 1; at < end; at++) {
+    const record = records[at] as TraceRecord;
     if (record.atUs > atUs + RIVAL_RANGE_US || timesUs.length > MAX_RIVALS) break;
     if (record.causes.some((cause) => waiting.has(cause))) {
       waiting.add(record.id);

@@ -9,6 +9,8 @@ import type { Send } from './sites';
 /** Round delays, in the order of preference: the first few are short, yet well above a real node's noise. */
 const LADDER_US = [300, 1000, 2000, 4000, 8000, 12_000, 20_000, 30_000, 100, 30, 10].map((ms) => ms * MILLISECOND);
 const MAX_HOLDS = 4;
+/** A real kubelet also lists the node for its logs, images and metrics, and those calls take their share of a fault. */
+const OTHER_READERS = 4;
 const MAX_ANCHORS = 4;
 const WAIT_GRAIN_US = 100 * MILLISECOND;
 const POSTPONEMENTS_US = [2, 5].map((seconds) => seconds * SECOND);
@@ -60,9 +62,15 @@ export function* sturdierForms(
   const sends = sendsOf(records);
   const place = sends.findIndex((send) => send.id === firing.causes[0]) + 1;
   const anchoredFault = anchored(fault, sends.slice(0, place));
+  const widened = (more: number): Fault => {
+    const { nth = 1, times = 1 } = anchoredFault ?? fault;
+    return { ...(anchoredFault ?? fault), nth: 1, times: times + nth + more };
+  };
+  const isNodeRead = fault.match === undefined && fault.on.every((subject) => subject.startsWith('cri.call.List'));
   const selections = [
+    ...(isNodeRead ? [widened(OTHER_READERS)] : []),
     ...(anchoredFault === undefined ? [fault] : fault.nth === 1 ? [fault, anchoredFault] : [anchoredFault, fault]),
-    { ...(anchoredFault ?? fault), nth: 1, times: (fault.times ?? 1) + ((anchoredFault ?? fault).nth ?? 1) + 1 },
+    widened(1),
   ];
 
   const { delayUs } = fault;
