@@ -6,7 +6,9 @@ import type { Scenario } from '@podrace/scenario';
 import { inlineExecutor, runCampaign } from '@podrace/search';
 import type { Campaign, CampaignOptions, Executor } from '@podrace/search';
 import { bareEventUs } from './bare-loop';
-import { figure, liveHeapMb, median, note, target } from './measure';
+import { figure, liveHeapMb, median, note, target, timeMs } from './measure';
+
+const WARM_UP_RUNS = 4000;
 
 /** It is hurried, so that no time goes on shrinking. */
 function search(
@@ -20,7 +22,7 @@ function search(
 }
 
 async function oneCore(scenario: Scenario, thread: Executor): Promise<void> {
-  await search(scenario, 1000, thread);
+  await search(scenario, WARM_UP_RUNS, thread);
   const rounds: { speedUp: number; overBare: number; runsPerSecond: number; runSeconds: number }[] = [];
   while (rounds.length < 3) {
     const startMs = performance.now();
@@ -41,12 +43,25 @@ async function oneCore(scenario: Scenario, thread: Executor): Promise<void> {
   target('an event of a search, over one of the bare event loop', middle('overBare'), { atMost: 10 });
 }
 
-async function twoJobs(scenario: Scenario): Promise<void> {
-  const rate = async (jobs: number): Promise<number> => (await explore(scenario, { runs: 20_000, jobs })).runsPerSecond;
+/** Rounds alternate, since a shared machine's speed drifts. */
+async function twoJobs(scenario: Scenario, one: Executor, two: Executor): Promise<void> {
+  await search(scenario, 2 * WARM_UP_RUNS, two);
+  const ratios: number[] = [];
+  while (ratios.length < 5) {
+    const oneMs = await timeMs(() => search(scenario, 4000, one));
+    ratios.push(oneMs / (await timeMs(() => search(scenario, 4000, two))));
+  }
+  target('two jobs over one', median(ratios), { atLeast: 1.7 });
+  note(`its rounds: ${ratios.map(figure).join(', ')}`);
+}
+
+/** V8 compiles each thread's code on other threads. On two cores, one job has a core to spare for that and two do not. */
+async function twoJobsFromCold(scenario: Scenario): Promise<void> {
+  const rate = async (jobs: number): Promise<number> => (await explore(scenario, { runs: 10_000, jobs })).runsPerSecond;
   const one = await rate(1);
-  target('two jobs over one', (await rate(2)) / one, { atLeast: 1.7 });
-  const [first, second] = await Promise.all([rate(1), rate(1)]);
-  note(`two searches that share nothing, which is this machine's limit: ${figure((first + second) / one)}`);
+  note(
+    `the same for a whole explore of 10,000 runs, from cold and with its shrinking: ${figure((await rate(2)) / one)}`,
+  );
 }
 
 async function memory(scenario: Scenario): Promise<void> {
@@ -61,8 +76,11 @@ async function memory(scenario: Scenario): Promise<void> {
 
 async function main(): Promise<void> {
   const scenario = await loadScenario('duplicate-container');
-  await withPool(1, (thread) => oneCore(scenario, thread));
-  await twoJobs(scenario);
+  await withPool(1, async (one) => {
+    await oneCore(scenario, one);
+    await withPool(2, (two) => twoJobs(scenario, one, two));
+  });
+  await twoJobsFromCold(scenario);
   await memory(scenario);
 }
 
