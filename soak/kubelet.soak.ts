@@ -22,6 +22,8 @@ const BUGS = [
   'init-stuck-created',
   'late-start-call',
   'init-skipped-after-reboot',
+  'sidecar-pod-pending',
+  'status-error-cached',
 ];
 const SEEDS = Array.from({ length: 10 }, (_, i) => i + 1);
 const JOBS = Number(process.env['PODRACE_JOBS'] ?? 8);

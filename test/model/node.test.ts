@@ -159,6 +159,13 @@ describe('restarts', () => {
     expect(result.verdict).toBe('held');
   });
 
+  test('no fault touches a call that is made while the runtime is down', async () => {
+    const faults = [{ on: 'cri.call.ListPodSandbox', from: '5.001s', nth: 1, delay: '1s' }];
+    const { ofKind, sent } = await play({ faults, steps: [APPLY, { at: '5s', restart: 'runtime', downFor: '4s' }] });
+    expect(sent('cri.call.ListPodSandbox').filter((at) => at > 5.001 && at < 9).length).toBeGreaterThan(2);
+    expect(ofKind('fault').map(({ atUs }) => Math.floor(atUs / 1e6))).toEqual([9]);
+  });
+
   test.each([
     ['kubelet', 2],
     ['runtime', 1],

@@ -27,8 +27,9 @@ export interface ServiceOrders {
   cue(order: { id: string }): void;
   /** False if it holds no open event stream. */
   breakStream(): boolean;
-  /** The runtime has stopped. */
+  /** The runtime has stopped, or is about to return. */
   sever(): void;
+  reconnect(): void;
 }
 
 /** What a service asks of the lab, on `control.lab`. */

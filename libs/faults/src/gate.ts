@@ -66,8 +66,8 @@ interface Interest {
 
 const SEVERED: CallFailure = { code: 'UNAVAILABLE', message: 'the runtime broke off the call' };
 
-function isCriCall({ hop }: Passage): boolean {
-  return hop.subject.startsWith('cri.call.');
+function isCriCall(subject: string): boolean {
+  return subject.startsWith('cri.call.');
 }
 
 /** Applies faults on a receiver's side. The simulator, the services and the CRI proxy all use this one class. */
@@ -80,6 +80,7 @@ export class FaultGate {
   private readonly waits = new Set<Wait>();
   /** Dropped CRI requests and replies, whose callers may still be waiting. */
   private readonly unanswered = new Set<Passage>();
+  private severed = false;
 
   constructor(
     private readonly ports: GatePorts,
@@ -144,9 +145,10 @@ export class FaultGate {
 
   /** The runtime is gone, and with it every call to it that is held or hangs, even one that outlives its caller. */
   sever(): void {
+    this.severed = true;
     const cut = new Set(this.unanswered);
     for (const wait of this.waits) {
-      if (!isCriCall(wait.pending.passage)) continue;
+      if (!isCriCall(wait.pending.passage.hop.subject)) continue;
       this.withdraw(wait);
       cut.add(wait.pending.passage);
     }
@@ -154,6 +156,11 @@ export class FaultGate {
       this.unanswered.delete(passage);
       if (!this.isOverdue(passage)) passage.fail?.(SEVERED);
     }
+  }
+
+  /** The runtime is back. */
+  reconnect(): void {
+    this.severed = false;
   }
 
   /** Forgets a held request or reply whose caller has gone, and calls its `lost`, unless it outlives its caller. */
@@ -179,6 +186,8 @@ export class FaultGate {
 
   /** True if such a message can be delivered at once, without `pass`. */
   isClear(subject: string, lane?: string): boolean {
+    // With no connection, a call fails where it is made, and there is nothing to delay or lose.
+    if (this.severed && isCriCall(subject)) return true;
     const { rules, cues } = this.interestIn(subject);
     return rules.length === 0 && cues.length === 0 && (lane === undefined || !this.lanes.get(lane)?.length);
   }
@@ -204,7 +213,7 @@ export class FaultGate {
 
     if (fired.some((rule) => rule.fault.drop === true)) {
       for (const rule of fired) this.note(pending, rule, { action: 'drop', untilUs: passage.deadlineUs });
-      if (isCriCall(passage)) this.leaveUnanswered(passage);
+      if (isCriCall(hop.subject)) this.leaveUnanswered(passage);
       passage.lost?.();
       return;
     }

@@ -92,6 +92,7 @@ export class SimulatedNode implements NodeControl {
   }
 
   startRuntime(): Promise<void> {
+    this.gate.reconnect();
     return Promise.resolve(this.runtime.start());
   }
 

@@ -75,6 +75,10 @@ export class RemoteKubelet {
     return this.tellAll('sever');
   }
 
+  reconnect(): Promise<void> {
+    return this.tellAll('reconnect');
+  }
+
   /** Keeps a service's fault counters for the process that may succeed it. */
   remember(service: KubeletService, counters: Record<string, FaultCounters>): void {
     this.counters.set(service, counters);

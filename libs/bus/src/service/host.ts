@@ -87,6 +87,7 @@ export class ServiceHost {
       removeFault: ({ id }) => this.session?.gate.remove(id),
       cue: ({ id }) => this.session?.gate.cue(id),
       sever: () => this.session?.gate.sever(),
+      reconnect: () => this.session?.gate.reconnect(),
       breakStream: () => this.session?.incarnator.breakStream?.() ?? false,
     };
   }

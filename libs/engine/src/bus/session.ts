@@ -158,7 +158,7 @@ export class BusSession {
         return this.kubelet.stop();
       },
       stopRuntime: (reboot) => runtime.stopRuntime(reboot).then(() => this.kubelet.sever()),
-      startRuntime: () => runtime.startRuntime(),
+      startRuntime: () => this.kubelet.reconnect().then(() => runtime.startRuntime()),
       removeContainer: (uid, container) => runtime.removeContainer(uid, container),
       stopSandbox: (uid) => runtime.stopSandbox(uid),
       breakStream: async () => (await runtime.breakStream()) || this.kubelet.breakStream(),
