@@ -120,7 +120,7 @@ export class Importer {
       pods: this.pods.results(judged.pods, overview.pods),
       lines: { read: lines.read, understood: lines.understood },
       resembles: found.map((match) => this.resemblance(match)),
-      notes: notesOn(overview, this.longestWait),
+      notes: notesOn(overview, this.longestWait, this.options.window !== undefined),
     };
     const supported = INVARIANT_NAMES.filter((invariant) => ['held', 'violated'].includes(invariants[invariant] ?? ''));
     const header = logHeader(name, supported, overview);

@@ -138,6 +138,12 @@ test("a grep for the pod's name keeps the diagnosis, and is called an excerpt", 
   expect(result.notes[0]).toContain('filtered excerpt');
 });
 
+test('a window that ends before the first sync does not make a log look quiet', () => {
+  const importer = new Importer({ name: 'log', window: (firstUs) => ({ sinceUs: firstUs, untilUs: firstUs + 2e6 }) });
+  importer.parser.source().push(recording('healthy-1.34.3'));
+  expect(importer.end().result.notes).toEqual([expect.stringMatching(/^Between --since and --until/)]);
+});
+
 test('at -v=2 the duplicate cannot be seen, and nothing is said to hold', () => {
   const imported = importText(atV2(duplicate));
   expect(imported.result).toMatchObject({

@@ -9,8 +9,11 @@ const LONG_WAIT_US = 2.5 * SECOND;
 const AT_V4 = ['wait', 'enter', 'exit', 'create', 'housekeeping', 'event', 'first-sync', 'phase'];
 const AT_V3 = ['actions', 'shall-start', 'hook', 'status'];
 
-function coverage({ seen }: LogOverview): string | undefined {
+function coverage({ seen }: LogOverview, windowed: boolean): string | undefined {
   const any = (kinds: readonly string[]): boolean => kinds.some((kind) => seen.has(kind));
+  if (windowed && !(seen.has('enter') && seen.has('housekeeping'))) {
+    return 'Between --since and --until the log shows no sync, or no housekeeping. Either the window is too narrow, or the log is filtered or below -v=4.';
+  }
   if (!any(AT_V4)) {
     const [level, also] = any(AT_V3) ? ['-v=3', ''] : ['-v=2 or lower', 'why a container was started, hooks, '];
     return (
@@ -30,11 +33,15 @@ function coverage({ seen }: LogOverview): string | undefined {
 }
 
 /** What the log cannot show, and what else its reader should know. */
-export function notesOn(overview: LogOverview, longestWait: RecordOf<'worker'> | undefined): string[] {
+export function notesOn(
+  overview: LogOverview,
+  longestWait: RecordOf<'worker'> | undefined,
+  windowed: boolean,
+): string[] {
   const { evented, interleaved, misplaced } = overview;
   const waitedUs = longestWait?.waitedUs ?? 0;
   return [
-    coverage(overview),
+    coverage(overview, windowed),
     evented &&
       "An event that never arrived leaves no line, so this log cannot show a lost one. Compare `crictl ps -a` with the pod's status.",
     waitedUs > LONG_WAIT_US &&
